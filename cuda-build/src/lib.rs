@@ -1,0 +1,1 @@
+//! Compiles CUDA kernels into multi-architecture fatbins from `build.rs`.

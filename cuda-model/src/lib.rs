@@ -1,0 +1,14 @@
+//! Plain data and pure rules shared by `cuda-build`, `cuda-macros` and `cuda-kernel-rt`.
+//!
+//! Nothing here runs a process, reads a file or calls the driver.
+
+mod arch;
+mod code;
+pub mod manifest;
+pub mod ptx;
+mod resources;
+pub mod signature;
+
+pub use arch::{Arch, ParseArchError, Suffix};
+pub use code::{Code, ComputeCapability};
+pub use resources::{BlockLimit, Resources};

@@ -1,0 +1,155 @@
+//! What a build produced: the contents of `manifest.json`.
+
+use crate::signature::{Scalar, Signature, Type};
+use crate::{Arch, BlockLimit, Code, Resources};
+
+/// The version of the format that this release writes.
+pub const FORMAT: u32 = 1;
+
+/// The variable through which a build script tells the macros where the manifest is.
+pub const PATH_VAR: &str = "CUDA_BUILD_MANIFEST";
+
+/// The variable that holds a hash of the manifest. Macros read it with `env!`, so that Cargo and
+/// compiler caches see the dependency.
+pub const HASH_VAR: &str = "CUDA_BUILD_MANIFEST_HASH";
+
+/// Everything that one build script, or one `cargo kernels build`, produced.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Manifest {
+    /// The format's version.
+    pub format: u32,
+    /// One entry for each time that a file was built.
+    pub modules: Vec<Module>,
+}
+
+/// One source file, built under one name.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Module {
+    /// What `#[kernel]` calls it: the path from the package root with `/`, `$OUT_DIR/` and the path
+    /// from there, or the name that the build script gave.
+    pub name: String,
+    /// The version of nvcc, such as `13.0.88`.
+    pub toolkit: String,
+    /// The static library that holds the images, as `#[link(kind = "static")]` names it.
+    pub library: String,
+    /// Where the build script allows the file to be built, such as `sm_80 or later`.
+    pub requirement: Option<String>,
+    /// One for each block size, or a single one without.
+    pub variants: Vec<Variant>,
+}
+
+/// One compilation of a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Variant {
+    /// The block size that it was compiled for.
+    pub block_size: Option<u32>,
+    /// Its fatbins. A file with [`globals`](Self::globals) has at most one.
+    pub images: Vec<Image>,
+    /// Every kernel that exists on some architecture, built or not, sorted by name.
+    pub kernels: Vec<Kernel>,
+    /// Its writable `__device__`, `__constant__` and `__managed__` variables, sorted by name.
+    pub globals: Vec<Global>,
+    /// The values that the build script exported.
+    pub constants: Vec<Constant>,
+}
+
+/// One fatbin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Image {
+    /// Its file, beside the manifest.
+    pub file: String,
+    /// The linker symbol of its first byte in the module's library. Equal images have equal symbols.
+    pub symbol: String,
+    /// Its length.
+    pub bytes: usize,
+    /// What it holds, in order.
+    pub codes: Vec<Code>,
+}
+
+/// One kernel: a function, an overload or a template's instantiation.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Kernel {
+    /// Its C++ name, such as `ns::scale<256,float>`, without anonymous namespaces. Overloads share
+    /// one. For a `.ptx` file it is the entry's symbol.
+    pub name: String,
+    /// The spellings under which the build script instantiated it, such as `scale<BLOCK_SIZE, float>`.
+    pub aliases: Vec<String>,
+    /// Its parameters.
+    pub signature: Signature,
+    /// The architectures for which the source defines it, built or not. Empty if that is all of them.
+    pub only_on: Vec<Arch>,
+    /// Its place in [`Variant::images`], unless no target of this build has it.
+    pub image: Option<usize>,
+    /// The entries of that image that have it.
+    pub builds: Vec<KernelBuild>,
+}
+
+/// A kernel in one entry of a fatbin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct KernelBuild {
+    /// The entry.
+    pub code: Code,
+    /// The name to ask the driver for.
+    pub symbol: String,
+    /// Its launch bounds.
+    pub block: Option<BlockLimit>,
+    /// Its figures. PTX has none until the driver compiles it.
+    pub resources: Option<Resources>,
+}
+
+/// A variable in device memory.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Global {
+    /// Its C++ name, such as `ns::scale`.
+    pub name: String,
+    /// Its type. A variable of a `.ptx` file has the type that PTX declares.
+    pub ty: Type,
+    /// Whether it is `__constant__`.
+    pub is_constant_memory: bool,
+    /// The name to ask the driver for, in each entry of the variant's image that has the variable.
+    pub symbols: Vec<(Code, String)>,
+}
+
+/// A C++ constant expression with the value that the compiler gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Constant {
+    /// Its spelling in the build script: `TILE` or `ns::kWarps`.
+    pub name: String,
+    /// Its type.
+    pub ty: Scalar,
+    /// Its bytes as a little-endian number.
+    pub bits: u64,
+}
+
+#[cfg(feature = "serde")]
+impl Manifest {
+    /// Reads `manifest.json`.
+    ///
+    /// # Errors
+    /// Says whether the file is damaged or comes from a later release.
+    pub fn from_json(json: &[u8]) -> Result<Self, String> {
+        #[derive(serde::Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let later = |format| {
+            format!("the manifest has format {format} and this release reads {FORMAT}; upgrade it")
+        };
+        match serde_json::from_slice::<Self>(json) {
+            Ok(manifest) if manifest.format == FORMAT => Ok(manifest),
+            Ok(manifest) => Err(later(manifest.format)),
+            Err(error) => Err(match serde_json::from_slice(json) {
+                Ok(Version { format }) if format != FORMAT => later(format),
+                _ => format!("the manifest is damaged ({error}); build the kernels again"),
+            }),
+        }
+    }
+}
