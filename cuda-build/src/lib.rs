@@ -1,1 +1,49 @@
-//! Compiles CUDA kernels into multi-architecture fatbins from `build.rs`.
+//! Compiles `.cu` and `.ptx` files into multi-architecture fatbins from `build.rs`.
+//!
+//! ```no_run
+//! cuda_build::Build::new()
+//!     .dir("kernels")
+//!     .include("include")
+//!     .define("EPS", "1e-5f")
+//!     .file_with("kernels/reduce.cu", |f| f.block_sizes("BLOCK_SIZE", [64, 192, 256]))
+//!     .file_with("kernels/mma.cu", |f| f.min_arch(80))
+//!     .compile();
+//! ```
+//!
+//! `#[cuda_rt::kernel]` then embeds the result behind typed launch wrappers. Building needs a CUDA
+//! toolkit and a C++ compiler, but no GPU.
+
+// In the order of the stages: each module uses only those above it.
+mod error;
+
+mod env;
+mod places;
+
+mod cache;
+
+mod exec;
+
+mod targets;
+mod toolkit;
+
+mod config;
+
+mod text;
+
+mod inspect;
+
+mod steps;
+
+mod pipeline;
+
+mod output;
+
+mod run;
+
+pub use cache::{Cache, Usage};
+pub use config::{Build, File};
+pub use cuda_model as model;
+pub use error::{Error, ErrorKind, Result};
+pub use exec::{Progress, Stage, Step, Timings};
+pub use run::Output;
+pub use toolkit::{Installs, Location, Toolkit, Version};

@@ -1,0 +1,42 @@
+//! `cargo kernels cache`.
+
+use anyhow::{Result, bail};
+use cuda_build::Cache;
+use indicatif::HumanBytes;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show where the cache is and how full (the default)
+    Show,
+    /// Remove every cached step; installed toolkits stay
+    Clear,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let cache = Cache::from_env()?;
+    if let Some(problem) = cache.problem() {
+        bail!("{problem}");
+    }
+    let Some(dir) = cache.dir() else {
+        println!("The cache is off.");
+        return Ok(());
+    };
+    let usage = cache.usage();
+    let (dir, entries, size) = (dir.display(), usage.entries, HumanBytes(usage.bytes));
+    match args.action {
+        Some(Action::Clear) => {
+            cache.clear()?;
+            println!("Removed {entries} steps ({size}) from {dir}");
+        }
+        Some(Action::Show) | None => {
+            println!("{dir}: {entries} steps, {size} of at most {}", HumanBytes(usage.limit))
+        }
+    }
+    Ok(())
+}

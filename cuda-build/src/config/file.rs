@@ -1,0 +1,124 @@
+//! The settings of one file.
+
+use std::path::{Path, PathBuf};
+
+/// Settings that a [`Build`](crate::Build) has for all its files and a [`File`] adds to.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Shared {
+    pub includes: Vec<PathBuf>,
+    pub defines: Vec<(String, Option<String>)>,
+    pub flags: Vec<String>,
+    pub virtual_arch: Option<String>,
+    pub split: Option<bool>,
+    pub quick: Option<bool>,
+}
+
+/// Gives a type with a `shared` field the methods that set it.
+macro_rules! shared_settings {
+    () => {
+        /// Adds a folder to search for headers.
+        pub fn include(&mut self, dir: impl AsRef<Path>) -> &mut Self {
+            self.shared.includes.push(dir.as_ref().to_owned());
+            self
+        }
+
+        /// Defines a macro, with a value or with `None`. A later value replaces an earlier one.
+        pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
+            self.shared.defines.push((name.to_owned(), value.into().map(str::to_owned)));
+            self
+        }
+
+        /// Adds one argument for nvcc.
+        pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
+            self.flags([flag])
+        }
+
+        /// Adds arguments for nvcc.
+        pub fn flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+            self.shared.flags.extend(flags.into_iter().map(|flag| flag.as_ref().to_owned()));
+            self
+        }
+
+        /// Compiles the source once, for this architecture, and assembles that for every target, as
+        /// `nvcc -arch=compute_80 -code=sm_80,sm_90` does. A target below it is an error.
+        pub fn virtual_arch(&mut self, arch: impl ToString) -> &mut Self {
+            self.shared.virtual_arch = Some(arch.to_string());
+            self
+        }
+
+        /// With `false`, a file is compiled uncut into one fatbin, which other loaders can use too.
+        pub fn split(&mut self, split: bool) -> &mut Self {
+            self.shared.split = Some(split);
+            self
+        }
+
+        /// Trades kernel speed for build time (`-Ofc=max`, toolkit 12.9 or later). The default is
+        /// `CUDA_BUILD_QUICK`, or off.
+        pub fn quick(&mut self, quick: bool) -> &mut Self {
+            self.shared.quick = Some(quick);
+            self
+        }
+    };
+}
+pub(super) use shared_settings;
+
+/// The settings of one file, on top of those of its [`Build`](crate::Build).
+#[derive(Clone, Debug, Default)]
+pub struct File {
+    pub(super) path: PathBuf,
+    pub(super) name: Option<String>,
+    pub(super) shared: Shared,
+    pub(super) block_sizes: Option<(String, Vec<u32>)>,
+    pub(super) min_arch: Option<String>,
+    pub(super) supported_archs: Option<Vec<String>>,
+    pub(super) only: Option<Vec<String>>,
+    pub(super) instances: Vec<String>,
+    pub(super) constants: Vec<String>,
+}
+
+impl File {
+    shared_settings!();
+
+    /// The name that `#[kernel]` uses in place of the path. Under two names a file is built twice.
+    pub fn name(&mut self, name: impl Into<String>) -> &mut Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Builds one variant for each size, with the macro `name` defined as that size.
+    pub fn block_sizes(&mut self, name: &str, sizes: impl IntoIterator<Item = u32>) -> &mut Self {
+        self.block_sizes = Some((name.to_owned(), sizes.into_iter().collect()));
+        self
+    }
+
+    /// Skips this file for targets below `arch`, such as `80` or `"8.6"`.
+    pub fn min_arch(&mut self, arch: impl ToString) -> &mut Self {
+        self.min_arch = Some(arch.to_string());
+        self
+    }
+
+    /// Builds this file only as these architectures, such as `"90a"`. Each target of the build gets the
+    /// one of them that runs on it, if any does.
+    pub fn supported_archs(&mut self, archs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
+        self.supported_archs = Some(archs.into_iter().map(|arch| arch.to_string()).collect());
+        self
+    }
+
+    /// Builds just the kernels with these unqualified names.
+    pub fn only(&mut self, kernels: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+        self.only.get_or_insert_default().extend(kernels.into_iter().map(Into::into));
+        self
+    }
+
+    /// Instantiates a kernel template, spelled as in C++: `"scale<BLOCK_SIZE, float>"`.
+    pub fn instantiate(&mut self, kernel: impl Into<String>) -> &mut Self {
+        self.instances.push(kernel.into());
+        self
+    }
+
+    /// Exports a `constexpr` variable or a macro as a Rust constant, with the compiler's value.
+    pub fn constant(&mut self, name: impl Into<String>) -> &mut Self {
+        self.constants.push(name.into());
+        self
+    }
+}

@@ -1,0 +1,251 @@
+//! Turns a [`Build`] into units: one file, under one name, with one block size.
+
+use super::{Build, File, flags};
+use crate::env::Env;
+use crate::error::{Error, IoContext, Result};
+use crate::places::Places;
+use crate::targets::Limits;
+use cuda_model::Arch;
+use glob::{MatchOptions, Pattern};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Language {
+    Cuda,
+    Ptx,
+}
+
+/// All that the build script says about one compilation. Paths are spelled as [`Places`] spells them.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Unit {
+    pub name: String,
+    pub path: String,
+    pub language: Language,
+    pub includes: Vec<String>,
+    /// `NAME` or `NAME=value`.
+    pub defines: Vec<String>,
+    pub flags: Vec<String>,
+    pub limits: Limits,
+    /// The macro, and its value in this variant.
+    pub block: Option<(String, u32)>,
+    pub split: bool,
+    pub only: Option<BTreeSet<String>>,
+    pub instances: Vec<String>,
+    pub constants: Vec<String>,
+}
+
+impl Unit {
+    /// Whether the build script wants the kernels with this unqualified name.
+    pub fn wants(&self, kernel: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(kernel))
+    }
+
+    /// Its name in messages.
+    pub fn title(&self) -> String {
+        match &self.block {
+            Some((name, size)) => format!("{} with {name}={size}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
+impl Language {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "cu" => Some(Self::Cuda),
+            "ptx" => Some(Self::Ptx),
+            _ => None,
+        }
+    }
+}
+
+impl Build {
+    /// The units, those of one name together and in order of block size.
+    pub(crate) fn units(&self, env: &Env, places: &Places) -> Result<Vec<Unit>> {
+        let mut files = BTreeMap::<String, File>::new();
+        for file in &self.files {
+            let name = file.name.clone().map_or_else(|| places.spell(&file.path), Ok)?;
+            if files.insert(name.clone(), file.clone()).is_some() {
+                let fix = "give all its settings in one `file_with`, or each build of it a `name`";
+                return Err(Error::config(format!("{name} is added twice; {fix}")));
+            }
+        }
+        let named = self
+            .files
+            .iter()
+            .map(|file| places.spell(&file.path))
+            .collect::<Result<BTreeSet<_>>>()?;
+        for dir in &self.dirs {
+            for path in
+                self.sources_below(dir, places)?.into_iter().filter(|path| !named.contains(path))
+            {
+                files.entry(path.clone()).or_insert(File { path: path.into(), ..File::default() });
+            }
+        }
+        if files.is_empty() {
+            return Err(Error::config("there is nothing to build; add files with `dir` or `file`"));
+        }
+        let units = files
+            .iter()
+            .map(|(name, file)| self.variants(name, file, env, places).map_err(|e| e.about(name)));
+        Ok(units.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The folders in which a new file joins the build.
+    pub(crate) fn dirs(&self) -> &[PathBuf] {
+        &self.dirs
+    }
+
+    fn sources_below(&self, dir: &Path, places: &Places) -> Result<Vec<String>> {
+        let parse = |glob: &String| {
+            Pattern::new(glob)
+                .map_err(|error| Error::config(format!("exclude({glob:?}) is not a glob: {error}")))
+        };
+        let excludes = self.excludes.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        // Hidden files are editors' locks and backups; the tag marks Cargo's target folder.
+        let is_ours = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            entry.depth() == 0 || !(is_hidden || entry.path().join("CACHEDIR.TAG").exists())
+        };
+        let (base, mut found) = (places.absolute(&places.spell(dir)?), Vec::new());
+        for entry in WalkDir::new(&base).follow_links(true).into_iter().filter_entry(is_ours) {
+            let is_stray_link = |error: &walkdir::Error| {
+                let is_hidden = |path: &Path| {
+                    path.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b"."))
+                };
+                error.depth() > 0
+                    && error.path().is_some_and(|p| {
+                        p.is_symlink() && (is_hidden(p) || Language::of(p).is_none())
+                    })
+            };
+            if entry.as_ref().is_err_and(is_stray_link) {
+                continue;
+            }
+            let entry = entry.doing("read the folder", dir)?;
+            if entry.file_type().is_file() && Language::of(entry.path()).is_some() {
+                let spelled = places.spell(entry.path())?;
+                let below = entry.path().strip_prefix(&base).unwrap_or(entry.path());
+                let spellings = [Path::new(&spelled), below, Path::new(entry.file_name())];
+                if !excludes
+                    .iter()
+                    .any(|glob| spellings.iter().any(|path| glob.matches_path_with(path, options)))
+                {
+                    found.push(spelled);
+                }
+            }
+        }
+        if found.is_empty() {
+            let fix = "correct the path or the `exclude` patterns";
+            return Err(Error::config(format!(
+                "{} has no .cu or .ptx file to build; {fix}",
+                dir.display()
+            )));
+        }
+        Ok(found)
+    }
+
+    fn variants(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Vec<Unit>> {
+        let unit = self.unit(name, file, env, places)?;
+        let needs_cpp = file.block_sizes.is_some()
+            || file.only.is_some()
+            || !file.instances.is_empty()
+            || !file.constants.is_empty();
+        if unit.language == Language::Ptx && needs_cpp {
+            let settings = "`block_sizes`, `only`, `instantiate` and `constant`";
+            return Err(Error::config(format!("{settings} need a .cu file; remove them here")));
+        }
+        let Some((name, sizes)) = &file.block_sizes else { return Ok(vec![unit]) };
+        check_macro(name, None)?;
+        if sizes.is_empty() || sizes.iter().any(|size| !(1..=1024).contains(size)) {
+            return Err(Error::config(format!(
+                "`block_sizes` is {sizes:?}; give sizes from 1 to 1024 threads"
+            )));
+        }
+        if unit.defines.iter().any(|define| define.split('=').next() == Some(name)) {
+            return Err(Error::config(format!(
+                "`block_sizes` defines {name}; remove its `define`"
+            )));
+        }
+        let variant = |&size| Unit { block: Some((name.clone(), size)), ..unit.clone() };
+        Ok(BTreeSet::from_iter(sizes).into_iter().map(variant).collect())
+    }
+
+    fn unit(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Unit> {
+        let (all, own, path) = (&self.shared, &file.shared, places.spell(&file.path)?);
+        let absolute = places.absolute(&path);
+        if !absolute.is_file() {
+            return Err(Error::config(format!(
+                "there is no file {}; correct the path",
+                absolute.display()
+            )));
+        }
+        let language = Language::of(&absolute)
+            .ok_or_else(|| Error::config("only .cu and .ptx files can be built"))?;
+        let defines: BTreeMap<_, _> =
+            all.defines.iter().chain(&own.defines).map(|(n, v)| (n, v.as_deref())).collect();
+        let define = |(name, value): (&String, Option<&str>)| {
+            check_macro(name, value)?;
+            Ok(value.map_or(name.clone(), |value| format!("{name}={value}")))
+        };
+        let mut flags = [&all.flags[..], &own.flags, &flags::from_env(env)?].concat();
+        flags::check(&flags)?;
+        if own.quick.or(all.quick).or(env.switch("CUDA_BUILD_QUICK")?).unwrap_or(false) {
+            flags.push("-Ofc=max".to_owned());
+        }
+        let supported = file.supported_archs.as_ref().map(|archs| archs.iter().map(arch).collect());
+        Ok(Unit {
+            name: name.to_owned(),
+            path,
+            language,
+            includes: own
+                .includes
+                .iter()
+                .chain(&all.includes)
+                .map(|dir| places.spell(dir))
+                .collect::<Result<_>>()?,
+            defines: defines.into_iter().map(define).collect::<Result<_>>()?,
+            flags,
+            limits: Limits {
+                min: file.min_arch.as_ref().map(arch).transpose()?,
+                supported: supported.transpose()?,
+                front: own
+                    .virtual_arch
+                    .as_ref()
+                    .or(all.virtual_arch.as_ref())
+                    .map(arch)
+                    .transpose()?,
+            },
+            block: None,
+            split: own.split.or(all.split).unwrap_or(true),
+            only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
+            instances: file.instances.clone(),
+            constants: file.constants.clone(),
+        })
+    }
+}
+
+fn arch(text: impl AsRef<str>) -> Result<Arch> {
+    let code = text.as_ref().parse::<cuda_model::Code>();
+    code.map(|code| code.arch()).map_err(|error| Error::target(error.to_string()))
+}
+
+fn check_macro(name: &str, value: Option<&str>) -> Result<()> {
+    // A function-like macro carries its parameters in its name.
+    let bare = name.split('(').next().unwrap_or_default();
+    if !bare.starts_with(|c: char| !c.is_ascii_digit())
+        || !bare.chars().all(|c| c == '_' || c.is_alphanumeric())
+    {
+        return Err(Error::config(format!(
+            "{name:?} is not a macro name; give the name and the value apart"
+        )));
+    }
+    if name.chars().chain(value.unwrap_or_default().chars()).any(|c| c.is_control() && c != '\t') {
+        return Err(Error::config(format!(
+            "the macro {bare} spans lines; put it on one, or in a header"
+        )));
+    }
+    Ok(())
+}

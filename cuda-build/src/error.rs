@@ -1,0 +1,109 @@
+//! The one error type of a build.
+
+use std::fmt;
+use std::path::Path;
+
+/// The result of a fallible part of a build.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a build failed. Its text names the cause and the fix.
+#[derive(Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The part of a build that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The build script or the environment asks for something that cannot be done.
+    Config,
+    /// No usable toolkit or host compiler was found.
+    Toolkit,
+    /// A target cannot be built with this toolkit or from this file.
+    Target,
+    /// A compiler rejected a source.
+    Compile,
+    /// A kernel exceeds a limit of its target or a budget of the build script.
+    Resources,
+    /// A compiler was killed, or ran past the time limit.
+    Killed,
+    /// A step was abandoned because another one failed.
+    Cancelled,
+    /// A file could not be read or written.
+    Io,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Config, message)
+    }
+
+    pub(crate) fn toolkit(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Toolkit, message)
+    }
+
+    pub(crate) fn target(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Target, message)
+    }
+
+    pub(crate) fn compile(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Compile, message)
+    }
+
+    /// Puts `subject` before the message.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.kind, format!("{subject}: {}", self.message))
+    }
+
+    /// The part of the build that failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// `?` in a build script's `main` prints this form, so it is the readable one.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the action and the path in an I/O error.
+pub(crate) trait IoContext<T> {
+    fn doing(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: fmt::Display> IoContext<T> for Result<T, E> {
+    fn doing(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|e| {
+            Error::new(ErrorKind::Io, format!("cannot {action} {}: {e}", path.display()))
+        })
+    }
+}
+
+/// Turns a compiler's refusal into `None`, for steps that have a plainer way to fall back on.
+pub(crate) fn unless_rejected<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::Compile => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Joins values with commas, for messages.
+pub(crate) fn list(values: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,15 @@
+//! Runs compilers: no more than Cargo allows, no more than memory allows, longest first.
+
+mod memory;
+mod once;
+mod parallel;
+mod process;
+mod slots;
+mod timings;
+
+pub(crate) use once::OnceMap;
+pub(crate) use parallel::parallel_map;
+pub(crate) use process::{Finished, Runner, Streams};
+pub(crate) use slots::Slots;
+pub(crate) use timings::{Label, Observer};
+pub use timings::{Progress, Stage, Step, Timings};

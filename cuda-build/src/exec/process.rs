@@ -1,0 +1,202 @@
+//! One run of a tool, watched for time, memory and cancellation.
+
+use super::slots::Slot;
+use super::{Label, Observer, Progress, Slots, Stage, Step, memory};
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+/// Free memory under which the youngest compiler is stopped, to run again with fewer beside it.
+const MEMORY_TO_CONTINUE: u64 = 128 << 20;
+
+const TO_TRY: &str =
+    "Try fewer targets in CUDAARCHS, `only([..])` on the file, or CUDA_BUILD_QUICK=1";
+
+/// Runs the tools of one build.
+pub(crate) struct Runner {
+    pub slots: Slots,
+    time_limit: Option<Duration>,
+    slow_after: Duration,
+    observer: Option<Observer>,
+    cancelled: AtomicBool,
+    steps: Mutex<Vec<Step>>,
+    slow: Mutex<Vec<String>>,
+}
+
+/// The files, if any, behind a tool's standard input and output.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Streams<'a> {
+    pub input: Option<&'a Path>,
+    pub output: Option<&'a Path>,
+}
+
+/// A tool that ended by itself.
+pub(crate) struct Finished {
+    pub success: bool,
+    /// What it printed.
+    pub log: String,
+}
+
+impl Runner {
+    pub fn new(slots: Slots, time_limit: Option<Duration>, observer: Option<Observer>) -> Self {
+        let slow_after = time_limit.map_or(Duration::MAX, |t| t / 2).min(Duration::from_secs(120));
+        let (cancelled, steps, slow) = Default::default();
+        Self { slots, time_limit, slow_after, observer, cancelled, steps, slow }
+    }
+
+    pub fn report(&self, progress: Progress<'_>) {
+        self.observer.iter().for_each(|observer| observer(progress));
+    }
+
+    /// Stops the tools that run and those that wait.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// The steps that ran, and a warning for each slow one.
+    pub fn history(&self) -> (Vec<Step>, Vec<String>) {
+        (self.steps.lock().unwrap().clone(), self.slow.lock().unwrap().clone())
+    }
+
+    /// Runs `command` once a slot is free.
+    pub fn run(
+        &self,
+        stage: Stage,
+        label: Label,
+        command: &mut Command,
+        streams: Streams,
+    ) -> Result<Finished> {
+        let mut step = label.step(stage);
+        die_with_parent(command);
+        loop {
+            let slot = self.slots.acquire(label.priority);
+            self.unless_cancelled()?;
+            self.report(Progress::Started(&step));
+            let started = Instant::now();
+            let (status, log) = self.supervise(command, streams, &step, &slot)?;
+            step.time = started.elapsed();
+            self.steps.lock().unwrap().push(step.clone());
+            let log = String::from_utf8_lossy(&log).into_owned();
+            match signal(status) {
+                None => return Ok(Finished { success: status.success(), log }),
+                Some(9) if slot.back_off() => {}
+                Some(9) => {
+                    let why = "the compiler was killed, most likely for lack of memory, though it ran alone";
+                    return Err(Error::new(ErrorKind::Killed, format!("{step}: {why}. {TO_TRY}")));
+                }
+                Some(_) => {
+                    return Ok(Finished {
+                        success: false,
+                        log: format!("{log}the compiler died of {status}"),
+                    });
+                }
+            }
+        }
+    }
+
+    fn supervise(
+        &self,
+        command: &mut Command,
+        streams: Streams,
+        step: &Step,
+        slot: &Slot,
+    ) -> Result<(ExitStatus, Vec<u8>)> {
+        let program = Path::new(command.get_program()).to_owned();
+        let (mut child, log) = spawn(command, streams).doing("run", &program)?;
+        let (started, mut warned) = (Instant::now(), false);
+        let log = loop {
+            if let Ok(log) = log.recv_timeout(Duration::from_millis(100)) {
+                break log;
+            }
+            let short_of_memory = memory::available().is_some_and(|free| free < MEMORY_TO_CONTINUE);
+            let verdict = self.unless_cancelled().and_then(|()| self.in_time(step, started));
+            if verdict.is_err() || (short_of_memory && slot.is_youngest_of_several()) {
+                _ = child.kill();
+                _ = child.wait();
+                break verdict.map(|()| Vec::new())?;
+            }
+            if !warned && started.elapsed() > self.slow_after {
+                warned = true;
+                let warning = format!("{step} has run for over {:.0?}. {TO_TRY}", self.slow_after);
+                self.report(Progress::Slow(&warning));
+                self.slow.lock().unwrap().push(warning);
+            }
+        };
+        Ok((child.wait().doing("wait for", &program)?, log))
+    }
+
+    fn unless_cancelled(&self) -> Result<()> {
+        match self.cancelled.load(Ordering::Relaxed) {
+            true => Err(Error::new(ErrorKind::Cancelled, "another step failed")),
+            false => Ok(()),
+        }
+    }
+
+    fn in_time(&self, step: &Step, started: Instant) -> Result<()> {
+        match self.time_limit.filter(|&limit| started.elapsed() > limit) {
+            None => Ok(()),
+            Some(limit) => Err(Error::new(
+                ErrorKind::Killed,
+                format!(
+                    "{step} ran past the time limit of {limit:?}. {TO_TRY}; or raise CUDA_BUILD_TIME_LIMIT"
+                ),
+            )),
+        }
+    }
+}
+
+/// Starts `command`. The receiver gets all that it printed once it ends.
+fn spawn(command: &mut Command, streams: Streams) -> io::Result<(Child, mpsc::Receiver<Vec<u8>>)> {
+    let (mut reader, writer) = io::pipe()?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        let mut log = Vec::new();
+        _ = reader.read_to_end(&mut log);
+        _ = sender.send(log);
+    })?;
+    match streams.input {
+        Some(path) => command.stdin(File::open(path)?),
+        None => command.stdin(Stdio::null()),
+    };
+    match streams.output {
+        Some(path) => command.stdout(File::create(path)?),
+        None => command.stdout(writer.try_clone()?),
+    };
+    let child = command.stderr(writer).spawn();
+    // The command holds the pipe's write ends, which would keep the reader from ever finishing.
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    Ok((child?, receiver))
+}
+
+/// Has the kernel kill the tool when the build dies, however it dies.
+#[cfg(target_os = "linux")]
+fn die_with_parent(command: &mut Command) {
+    use std::os::unix::process::{CommandExt, parent_id};
+    let parent = std::process::id();
+    let arm = move || {
+        // SAFETY: this option of `prctl` takes one integer and touches no memory.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+        // The parent may have died before the signal was armed.
+        if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+    };
+    // SAFETY: `arm` makes two system calls, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(arm) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn die_with_parent(_: &mut Command) {}
+
+#[cfg(unix)]
+fn signal(status: ExitStatus) -> Option<i32> {
+    std::os::unix::process::ExitStatusExt::signal(&status)
+}
+
+#[cfg(not(unix))]
+fn signal(_: ExitStatus) -> Option<i32> {
+    None
+}

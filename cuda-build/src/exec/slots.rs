@@ -1,0 +1,167 @@
+//! Permission to run one compiler, handed to the most urgent waiter.
+
+use super::memory;
+use jobserver::{Acquired, Client, HelperThread};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+/// Free memory under which no further compiler starts.
+const MEMORY_TO_START: u64 = 768 << 20;
+
+static JOBSERVER: LazyLock<Option<Client>> = LazyLock::new(|| {
+    // SAFETY: the descriptors are checked to be open pipes, and this static takes them only once.
+    unsafe { Client::from_env_ext(true) }.client.ok()
+});
+
+/// The job slots of one build. Under Cargo, each but the first is a token of its jobserver.
+pub(crate) struct Slots {
+    state: Arc<Mutex<State>>,
+    tokens: Option<HelperThread>,
+    width: usize,
+}
+
+/// One running job. Dropping it lets the next one start.
+pub(crate) struct Slot<'a> {
+    slots: &'a Slots,
+    ticket: u64,
+}
+
+#[derive(Default)]
+struct State {
+    limit: usize,
+    /// `None` without a jobserver.
+    tokens: Option<Vec<Acquired>>,
+    requested: usize,
+    tickets: u64,
+    waiting: BTreeMap<(Reverse<u64>, u64), Sender<u64>>,
+    running: BTreeSet<u64>,
+}
+
+impl Slots {
+    /// At most `width` slots, and no more than a jobserver in the environment grants.
+    pub fn new(width: usize) -> io::Result<Self> {
+        let tokens = JOBSERVER.is_some().then(Vec::new);
+        let state = Arc::new(Mutex::new(State { limit: width, tokens, ..State::default() }));
+        let shared = Arc::clone(&state);
+        let receive = move |token: io::Result<Acquired>| {
+            let mut state = shared.lock().unwrap();
+            // A broken jobserver leaves the request open, and so one job at a time.
+            if let Ok(token) = token {
+                state.requested -= 1;
+                state.tokens.get_or_insert_default().push(token);
+                state.dispatch();
+            }
+        };
+        let tokens = JOBSERVER.clone().map(|client| client.into_helper_thread(receive));
+        Ok(Self { state, tokens: tokens.transpose()?, width })
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn acquire(&self, priority: u64) -> Slot<'_> {
+        let (sender, granted) = mpsc::channel();
+        self.update(|state| {
+            state.tickets += 1;
+            state.waiting.insert((Reverse(priority), state.tickets), sender);
+        });
+        loop {
+            match granted.recv_timeout(Duration::from_secs(2)) {
+                Ok(ticket) => return Slot { slots: self, ticket },
+                // Memory that another process frees is announced by nobody.
+                Err(RecvTimeoutError::Timeout) => self.update(|_| {}),
+                Err(RecvTimeoutError::Disconnected) => {
+                    unreachable!("a waiter leaves with a ticket")
+                }
+            }
+        }
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock().unwrap();
+        change(&mut state);
+        state.dispatch();
+        if let Some(tokens) = &self.tokens {
+            let wanted = state.waiting.len().min(state.limit.saturating_sub(state.running.len()));
+            while state.requested < wanted {
+                state.requested += 1;
+                tokens.request_token();
+            }
+        }
+    }
+}
+
+impl State {
+    /// Starts the waiters that may start, and returns the tokens that nothing uses.
+    fn dispatch(&mut self) {
+        while !self.waiting.is_empty() && self.has_room() {
+            if let Some((_, waiter)) = self.waiting.pop_first() {
+                self.tickets += 1;
+                self.running.insert(self.tickets);
+                _ = waiter.send(self.tickets);
+            }
+        }
+        if let Some(tokens) = &mut self.tokens {
+            tokens.truncate(self.running.len().saturating_sub(1));
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        let running = self.running.len();
+        running == 0
+            || (running < self.limit
+                && self.tokens.as_ref().is_none_or(|tokens| running <= tokens.len())
+                && memory::available().is_none_or(|bytes| bytes >= MEMORY_TO_START))
+    }
+}
+
+impl Slot<'_> {
+    /// Whether this job started last of several, and so loses least by starting again.
+    pub fn is_youngest_of_several(&self) -> bool {
+        let running = &self.slots.state.lock().unwrap().running;
+        running.len() > 1 && running.last() == Some(&self.ticket)
+    }
+
+    /// Allows fewer jobs from now on, because memory ran out. False if this one ran alone, by rule.
+    pub fn back_off(&self) -> bool {
+        let mut state = self.slots.state.lock().unwrap();
+        let lowered = state.limit.min(state.running.len()).saturating_sub(1).max(1);
+        std::mem::replace(&mut state.limit, lowered) > 1 || state.running.len() > 1
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.slots.update(|state| _ = state.running.remove(&self.ticket));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_urgent_waiter_starts_first() {
+        let (slots, order) = (Slots::new(1).unwrap(), Mutex::new(Vec::new()));
+        let first = slots.acquire(0);
+        std::thread::scope(|scope| {
+            for priority in [2, 9, 5] {
+                let (slots, order) = (&slots, &order);
+                scope.spawn(move || {
+                    let _slot = slots.acquire(priority);
+                    order.lock().unwrap().push(priority);
+                });
+            }
+            while slots.state.lock().unwrap().waiting.len() < 3 {
+                std::thread::yield_now();
+            }
+            drop(first);
+        });
+        assert_eq!(*order.lock().unwrap(), [9, 5, 2]);
+    }
+}

@@ -1,0 +1,12 @@
+//! Reads what the compilers wrote. All pure.
+
+mod cubin;
+mod debug_sections;
+pub(crate) mod diagnostics;
+mod dies;
+mod probed;
+pub(crate) mod symbols;
+mod types;
+
+pub(crate) use cubin::Cubin;
+pub(crate) use probed::{ALIAS, CONSTANT, Probed};

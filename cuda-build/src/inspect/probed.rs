@@ -1,0 +1,129 @@
+//! What a signature probe revealed: kernels, variables and exported constants.
+
+use super::dies::{self, Die};
+use super::symbols;
+use super::types::Types;
+use cuda_model::manifest::Global;
+use cuda_model::ptx;
+use cuda_model::signature::{Param, Scalar, Signature, Type};
+use std::collections::BTreeMap;
+
+/// With a number, names the variable that points to a kernel that the build script instantiates.
+pub(crate) const ALIAS: &str = "__cuda_build_alias";
+/// With a number, names the variable that holds a constant that the build script exports.
+pub(crate) const CONSTANT: &str = "__cuda_build_constant";
+
+// The address classes of DWARF for PTX.
+const CONSTANT_MEMORY: u64 = 4;
+const GLOBAL_MEMORY: u64 = 5;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Probed {
+    /// By [`symbols::identity`].
+    pub kernels: BTreeMap<String, ProbedKernel>,
+    /// The writable variables, with no symbols yet.
+    pub globals: Vec<Global>,
+    /// The identity of each instantiated kernel, by its number.
+    pub aliases: BTreeMap<usize, String>,
+    /// The type and bits of each constant that is a number, by its number.
+    pub constants: BTreeMap<usize, (Scalar, u64)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ProbedKernel {
+    pub name: String,
+    /// Its name without namespaces and template arguments.
+    pub base: String,
+    pub signature: Signature,
+}
+
+impl Probed {
+    /// Reads the PTX of a probe.
+    pub fn read(text: &[u8]) -> Result<Self, String> {
+        let module = ptx::Module::parse(text).map_err(|error| error.to_string())?;
+        let dies = dies::read(text)?;
+        let (types, mut probed) = (Types::new(&dies), Self::default());
+        let top_level = |tag| dies.values().filter(move |die| die.is_top_level && die.is(tag));
+        let functions: BTreeMap<_, _> =
+            top_level(gimli::DW_TAG_subprogram).map(|die| (&die.symbol, die)).collect();
+        for entry in module.entries.iter().filter(|entry| !entry.name.starts_with("__cuda_build_"))
+        {
+            let die = functions.get(&entry.name).copied();
+            probed.kernels.insert(symbols::identity(&entry.name), kernel(entry, die, &types));
+        }
+        let initial: BTreeMap<_, _> =
+            module.variables.iter().map(|v| (&v.name, &text[v.initializer.clone()])).collect();
+        for die in top_level(gimli::DW_TAG_variable) {
+            let name = symbols::path(&die.symbol).join("::");
+            let number = |prefix| name.strip_prefix(prefix)?.parse::<usize>().ok();
+            let value =
+                String::from_utf8_lossy(initial.get(&die.symbol).copied().unwrap_or_default());
+            if let Some(number) = number(ALIAS) {
+                let symbol = value.trim().trim_start_matches("generic(").trim_end_matches(')');
+                probed.aliases.insert(number, symbols::identity(symbol));
+            } else if let Some(number) = number(CONSTANT) {
+                probed.constants.extend(
+                    constant(&types.resolve(die.ty)?, value.trim()).map(|found| (number, found)),
+                );
+            } else if matches!(die.address_class, CONSTANT_MEMORY | GLOBAL_MEMORY)
+                && !types.is_const(die.ty)
+            {
+                let ty =
+                    types.resolve(die.ty).unwrap_or_else(|_| Type::Opaque(types.spell(die.ty, 0)));
+                let is_constant_memory = die.address_class == CONSTANT_MEMORY;
+                probed.globals.push(Global { name, ty, is_constant_memory, symbols: Vec::new() });
+            }
+        }
+        Ok(probed)
+    }
+}
+
+fn kernel<'a>(entry: &ptx::Entry, die: Option<&'a Die>, types: &Types<'a>) -> ProbedKernel {
+    let mut path = symbols::path(&entry.name);
+    let base = path.pop().unwrap_or_default();
+    path.push(
+        die.map(|die| die.name.as_str()).filter(|name| name.starts_with(base)).unwrap_or(base),
+    );
+    let params = die.ok_or_else(|| "the compiler describes none of its types".to_owned());
+    let signature = params
+        .and_then(|die| self::params(entry, die, types))
+        .map_or_else(Signature::Unknown, Signature::Cpp);
+    ProbedKernel { name: path.join("::"), base: base.to_owned(), signature }
+}
+
+fn params<'a>(entry: &ptx::Entry, die: &'a Die, types: &Types<'a>) -> Result<Vec<Param>, String> {
+    let described: Vec<_> = types.children(die, gimli::DW_TAG_formal_parameter).collect();
+    if described.len() != entry.params.len() {
+        return Err(format!(
+            "the compiler describes {} of its {} parameters",
+            described.len(),
+            entry.params.len()
+        ));
+    }
+    let param = |(die, passed): (&Die, &ptx::Param)| {
+        let mut ty =
+            types.resolve(die.ty).map_err(|why| format!("its parameter `{}`: {why}", die.name))?;
+        if let Type::Record(record) = &mut ty {
+            record.align = passed.align;
+        }
+        let name = (!die.name.is_empty()).then(|| die.name.clone());
+        Ok(Param { name, spelling: types.spell(die.ty, 0), ty })
+    };
+    described.into_iter().zip(&entry.params).map(param).collect()
+}
+
+/// Reads an initialiser such as `-3` or `0f3F800000`. PTX leaves out one that is zero.
+fn constant(ty: &Type, text: &str) -> Option<(Scalar, u64)> {
+    let scalar = match ty {
+        Type::Scalar(scalar) => *scalar,
+        Type::Enum(enumeration) => enumeration.repr,
+        _ => return None,
+    };
+    let bits = match text.split_at_checked(2) {
+        Some(("0f" | "0d" | "0x", hex)) => u64::from_str_radix(hex, 16).ok()?,
+        _ if text.is_empty() => 0,
+        _ => text.parse::<i128>().ok()? as u64,
+    };
+    let unused = 64usize.checked_sub(scalar.size() * 8)?;
+    Some((scalar, bits & (u64::MAX >> unused)))
+}

@@ -1,0 +1,76 @@
+//! The little that is needed of Itanium name mangling, which nvcc uses for device code on every platform.
+
+/// Parts of a symbol that hash the text around it or spell out the target.
+const UNSTABLE: [&str; 4] = ["_GLOBAL__N_", "_INTERNAL_", "THRUST_", "CUB_"];
+
+/// `symbol` without its unstable parts: the same for one kernel in every shard, probe and architecture.
+pub(crate) fn identity(symbol: &str) -> String {
+    let (mut stable, mut rest) = (String::new(), symbol);
+    while let Some(at) = UNSTABLE.iter().filter_map(|mark| rest.find(mark)).min() {
+        // The source is always named `kernels.cu`, which keeps these parts under 100 bytes.
+        let part =
+            at.checked_sub(2).and_then(|start| Some((start, component(rest.get(start..)?)?)));
+        let (keep, after) = match part {
+            Some((start, (name, after))) if name.starts_with('_') || name.contains("_SM_") => {
+                (start, after)
+            }
+            _ => (at + 1, &rest[at + 1..]),
+        };
+        stable.push_str(&rest[..keep]);
+        rest = after;
+    }
+    stable + rest
+}
+
+/// The names in `_ZN2ns4nameE` or `_Z4name`, up to any template arguments. Other symbols are one name.
+pub(crate) fn path(symbol: &str) -> Vec<&str> {
+    let Some(rest) = symbol.strip_prefix("_Z") else { return vec![symbol] };
+    let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest));
+    let mut names = Vec::new();
+    while let Some((name, after)) = component(rest.strip_prefix('L').unwrap_or(rest)) {
+        names.extend((!UNSTABLE[..2].iter().any(|mark| name.starts_with(mark))).then_some(name));
+        rest = if is_nested { after } else { "" };
+    }
+    if names.is_empty() { vec![symbol] } else { names }
+}
+
+/// The innermost name of a symbol that has no parameters, such as an enumerator's.
+pub(super) fn last_name(symbol: &str) -> &str {
+    let Some(nested) = symbol.strip_prefix("_ZN").and_then(|rest| rest.strip_suffix('E')) else {
+        return path(symbol).pop().unwrap_or(symbol);
+    };
+    // The shortest reading could be the end of a longer name, as `1x` is of `3a1x`.
+    let whole = |at| component(nested.get(at..)?).filter(|(_, after)| after.is_empty());
+    (0..nested.len()).find_map(whole).map_or(symbol, |(name, _)| name)
+}
+
+/// Splits `4name` off the front.
+fn component(text: &str) -> Option<(&str, &str)> {
+    let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(digits.parse().ok().filter(|&length| length > 0)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identity_ignores_hashes_and_targets() {
+        assert_eq!(identity("_ZN2v136_GLOBAL__N__feb29947_4_a_cu_000000052anEPi"), "_ZN2v12anEPi");
+        assert_eq!(
+            identity("_ZN3cub17CUB_300001_SM_9001kEv"),
+            identity("_ZN3cub18CUB_300001_SM_12001kEv")
+        );
+        assert_eq!(identity("my_INTERNAL_kernel"), "my_INTERNAL_kernel");
+        assert_eq!(identity("_Z10CUB_kernelv"), "_Z10CUB_kernelv");
+    }
+
+    #[test]
+    fn names_come_out_of_symbols() {
+        assert_eq!(path("_ZN2ns1tILi3EfEEvPT0_"), ["ns", "t"]);
+        assert_eq!(path("_ZN29_GLOBAL__N__2a7b10d1_4_p_cu_k2anEPi"), ["an"]);
+        assert_eq!(path("_Z1k6Params"), ["k"]);
+        assert_eq!(path("plain"), ["plain"]);
+        assert_eq!(last_name("_ZN1TILi2EE1K3a1xE"), "a1x");
+    }
+}

@@ -1,0 +1,259 @@
+//! C++ types from DWARF entries.
+
+use super::dies::Die;
+use super::symbols;
+use cuda_model::signature::{Enumeration, Field, Record, Scalar, Type};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+/// Far above real types. These bound the work on entries that refer to each other in circles.
+const MAX_DEPTH: u32 = 64;
+const MAX_PARTS: u32 = 20_000;
+
+pub(super) struct Types<'a> {
+    dies: &'a BTreeMap<usize, Die>,
+    /// The alignments that the probe revealed, by the record's entry.
+    aligns: BTreeMap<usize, usize>,
+    parts_left: Cell<u32>,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(dies: &'a BTreeMap<usize, Die>) -> Self {
+        let mut types = Self { dies, aligns: BTreeMap::new(), parts_left: Cell::new(0) };
+        for die in dies.values() {
+            let align = die.name.strip_prefix("__cuda_build_align<").and_then(|rest| {
+                let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+                let pointer = types
+                    .chain(types.children(die, gimli::DW_TAG_formal_parameter).next()?.ty)
+                    .last()?
+                    .1;
+                Some((types.chain(pointer.ty).last()?.0, digits.parse().ok()?))
+            });
+            types.aligns.extend(align);
+        }
+        types
+    }
+
+    pub fn children(
+        &self,
+        die: &'a Die,
+        tag: gimli::DwTag,
+    ) -> impl Iterator<Item = &'a Die> + use<'a> {
+        let dies = self.dies;
+        die.children
+            .iter()
+            .filter_map(move |child| dies.get(child))
+            .filter(move |child| child.is(tag))
+    }
+
+    /// The typedefs and qualifiers from `ty` on, and then the type itself.
+    fn chain(&self, ty: Option<usize>) -> impl Iterator<Item = (usize, &'a Die)> + use<'a> {
+        let dies = self.dies;
+        let entry = move |ty: Option<usize>| Some((ty?, dies.get(&ty?)?));
+        std::iter::successors(entry(ty), move |(_, die)| entry(die.ty.filter(|_| is_wrapper(die))))
+            .take(MAX_DEPTH as usize)
+    }
+
+    /// Whether `ty`, or the elements of such an array, cannot be written.
+    pub fn is_const(&self, mut ty: Option<usize>) -> bool {
+        for _ in 0..MAX_DEPTH {
+            match self
+                .chain(ty)
+                .find(|(_, die)| die.is(gimli::DW_TAG_const_type) || !is_wrapper(die))
+            {
+                Some((_, array)) if array.is(gimli::DW_TAG_array_type) => ty = array.ty,
+                found => return found.is_some_and(|(_, die)| is_wrapper(die)),
+            }
+        }
+        false
+    }
+
+    pub fn resolve(&self, ty: Option<usize>) -> Result<Type, String> {
+        self.parts_left.set(MAX_PARTS);
+        self.convert(ty, 0, Place::Outside)
+    }
+
+    fn convert(&self, ty: Option<usize>, depth: u32, place: Place) -> Result<Type, String> {
+        let left = self.parts_left.get().checked_sub(1).filter(|_| depth < MAX_DEPTH);
+        self.parts_left.set(
+            left.ok_or_else(|| format!("the type at offset {} is too intricate", ty.unwrap_or(0)))?,
+        );
+        let Some((offset, die)) = self.chain(ty).last() else { return Ok(Type::Void) };
+        let named =
+            |names: &[&str]| self.chain(ty).any(|(_, die)| names.contains(&die.name.as_str()));
+        Ok(match gimli::DwTag(die.tag) {
+            gimli::DW_TAG_base_type if die.size == 8 && named(&["size_t", "uintptr_t"]) => {
+                Type::Scalar(Scalar::Usize)
+            }
+            gimli::DW_TAG_base_type
+                if die.size == 8 && named(&["ptrdiff_t", "intptr_t", "ssize_t"]) =>
+            {
+                Type::Scalar(Scalar::Isize)
+            }
+            gimli::DW_TAG_base_type => {
+                scalar(die).map_or_else(|| Type::Opaque(die.name.clone()), Type::Scalar)
+            }
+            gimli::DW_TAG_pointer_type
+            | gimli::DW_TAG_reference_type
+            | gimli::DW_TAG_rvalue_reference_type => {
+                let place = if place == Place::Outside { place } else { Place::BehindField };
+                Type::Pointer {
+                    to: Box::new(self.convert(die.ty, depth + 1, place)?),
+                    to_const: self.is_const(die.ty),
+                }
+            }
+            gimli::DW_TAG_array_type => {
+                let extents: Vec<_> = self
+                    .children(die, gimli::DW_TAG_subrange_type)
+                    .take(MAX_DEPTH as usize)
+                    .collect();
+                let element = self.convert(die.ty, depth + extents.len().max(1) as u32, place)?;
+                extents.iter().rfold(element, |of, extent| Type::Array {
+                    of: Box::new(of),
+                    len: extent.value.max(0) as usize,
+                })
+            }
+            gimli::DW_TAG_enumeration_type => self.enumeration(die),
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
+                match die.name.as_str() {
+                    "__half" => Type::Scalar(Scalar::F16),
+                    "__nv_bfloat16" => Type::Scalar(Scalar::Bf16),
+                    _ if die.size == 0 || place == Place::BehindField => {
+                        Type::Opaque(type_name(die))
+                    }
+                    _ => Type::Record(self.record(offset, die, depth)?),
+                }
+            }
+            gimli::DW_TAG_subroutine_type => Type::Opaque("a function".to_owned()),
+            _ if is_wrapper(die) || die.name == "void" => Type::Void,
+            _ => Type::Opaque(type_name(die)),
+        })
+    }
+
+    fn enumeration(&self, die: &'a Die) -> Type {
+        let enumerators = self.children(die, gimli::DW_TAG_enumerator);
+        let enumerators: Vec<_> =
+            enumerators.map(|e| (symbols::last_name(&e.name).to_owned(), e.value)).collect();
+        match integer(die.size, enumerators.iter().any(|(_, value)| *value < 0)) {
+            Some(repr) => Type::Enum(Enumeration { name: type_name(die), repr, enumerators }),
+            None => Type::Opaque(type_name(die)),
+        }
+    }
+
+    fn record(&self, offset: usize, die: &'a Die, depth: u32) -> Result<Record, String> {
+        let mut fields = Vec::new();
+        for member in self
+            .children(die, gimli::DW_TAG_member)
+            .filter(|m| !m.name.starts_with("__nv_no_debug"))
+        {
+            match self.convert(member.ty, depth + 1, Place::Field)? {
+                // The front end turns a base class into a member.
+                Type::Record(base) if member.name.starts_with("__b_") => {
+                    let shift = |field: Field| Field {
+                        offset: field.offset.saturating_add(member.offset),
+                        ..field
+                    };
+                    fields.extend(base.fields.into_iter().map(shift));
+                }
+                ty => fields.push(Field {
+                    name: member.name.clone(),
+                    offset: member.offset,
+                    ty,
+                    is_bit_field: member.is_bit_field,
+                }),
+            }
+        }
+        // What the fields need stands in where the probe cannot name the type, as behind a private field.
+        let natural = fields.iter().filter_map(|field| field.ty.align()).max().unwrap_or(1);
+        let align = self
+            .aligns
+            .get(&offset)
+            .copied()
+            .unwrap_or(natural.min(1 << die.size.trailing_zeros()));
+        Ok(Record {
+            name: type_name(die),
+            size: die.size,
+            align,
+            is_union: die.is(gimli::DW_TAG_union_type),
+            fields,
+        })
+    }
+
+    /// `ty` as C++ writes it, typedefs kept.
+    pub fn spell(&self, ty: Option<usize>, depth: u32) -> String {
+        let Some(die) = ty.and_then(|ty| self.dies.get(&ty)).filter(|_| depth < MAX_DEPTH) else {
+            return "void".into();
+        };
+        let inner = || self.spell(die.ty, depth + 1);
+        let qualify = |word: &str| match inner() {
+            pointer if pointer.ends_with('*') => format!("{pointer} {word}"),
+            other => format!("{word} {other}"),
+        };
+        match gimli::DwTag(die.tag) {
+            gimli::DW_TAG_const_type => qualify("const"),
+            gimli::DW_TAG_volatile_type => qualify("volatile"),
+            gimli::DW_TAG_restrict_type => inner(),
+            gimli::DW_TAG_pointer_type => inner() + "*",
+            gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type => inner() + "&",
+            gimli::DW_TAG_array_type => {
+                let extents = self.children(die, gimli::DW_TAG_subrange_type);
+                extents.fold(inner(), |text, extent| format!("{text}[{}]", extent.value))
+            }
+            gimli::DW_TAG_subroutine_type => inner() + "(...)",
+            _ => type_name(die),
+        }
+    }
+}
+
+/// Where a type is met. Records behind a field's pointer are not followed: they can lead anywhere.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Outside,
+    Field,
+    BehindField,
+}
+
+fn is_wrapper(die: &Die) -> bool {
+    let tag = gimli::DwTag(die.tag);
+    matches!(
+        tag,
+        gimli::DW_TAG_typedef
+            | gimli::DW_TAG_const_type
+            | gimli::DW_TAG_volatile_type
+            | gimli::DW_TAG_restrict_type
+    )
+}
+
+/// The front end numbers unnamed types, as in `__C14`, and mangles the names of some others.
+fn type_name(die: &Die) -> String {
+    let is_numbered = |prefix| {
+        die.name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u32>().is_ok())
+    };
+    let (mut path, last) = (symbols::path(&die.name), symbols::last_name(&die.name));
+    if is_numbered("__C") || is_numbered("__E") {
+        path.clear();
+    } else if path.last() != Some(&last) {
+        path.push(last);
+    }
+    path.join("::")
+}
+
+fn scalar(die: &Die) -> Option<Scalar> {
+    match (gimli::DwAte(die.value as u8), die.size) {
+        _ if die.name == "char" => Some(Scalar::Char),
+        (gimli::DW_ATE_boolean, 1) => Some(Scalar::Bool),
+        (gimli::DW_ATE_float, 4) => Some(Scalar::F32),
+        (gimli::DW_ATE_float, 8) => Some(Scalar::F64),
+        (gimli::DW_ATE_signed | gimli::DW_ATE_signed_char, size) => integer(size, true),
+        (gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF, size) => {
+            integer(size, false)
+        }
+        _ => None,
+    }
+}
+
+fn integer(size: usize, is_signed: bool) -> Option<Scalar> {
+    use Scalar::*;
+    let all = if is_signed { [I8, I16, I32, I64, I128] } else { [U8, U16, U32, U64, U128] };
+    all.into_iter().find(|scalar| scalar.size() == size)
+}

@@ -1,0 +1,111 @@
+//! The build script's side: `OUT_DIR` and the lines that Cargo reads.
+
+use super::archive;
+use super::folder::{self, MANIFEST};
+use crate::cache::Inputs;
+use crate::error::{Error, IoContext, Result};
+use crate::pipeline::Built;
+use crate::places::Places;
+use cuda_model::manifest::{HASH_VAR, Manifest, Module, PATH_VAR};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+/// The modules of this process's earlier builds, which share one manifest. `None` before the first.
+static MODULES: Mutex<Option<Vec<Module>>> = Mutex::new(None);
+
+/// The running build script.
+pub(crate) struct Script {
+    /// Our folder in `OUT_DIR`.
+    pub dir: PathBuf,
+    triple: String,
+}
+
+impl Script {
+    /// The first build of a run clears what the last run left.
+    pub fn start(out_dir: &Path, triple: String) -> Result<Self> {
+        let (dir, mut modules) = (out_dir.join("cuda-build"), MODULES.lock().unwrap());
+        if modules.is_none() && dir.exists() {
+            fs::remove_dir_all(&dir).doing("clear", &dir)?;
+        }
+        modules.get_or_insert_default();
+        fs::create_dir_all(&dir).doing("create", &dir)?;
+        Ok(Self { dir, triple })
+    }
+
+    pub fn write(&self, modules: Vec<(Module, &[Built])>, built: &[Built]) -> Result<Manifest> {
+        let mut all = MODULES.lock().unwrap();
+        let mut merged = all.clone().unwrap_or_default();
+        for (module, own) in modules {
+            if merged.iter().any(|earlier| earlier.name == module.name) {
+                let fix = "give one of them a `name` with `file_with`";
+                return Err(Error::config(format!(
+                    "{} is in two builds of this script; {fix}",
+                    module.name
+                )));
+            }
+            let (file, bytes) = archive::library(
+                &module.library,
+                &self.triple,
+                own.iter().flat_map(Built::images),
+            )?;
+            folder::replace(&self.dir.join(file), &bytes)?;
+            merged.push(module);
+        }
+        let (manifest, hash) = folder::write(&self.dir, merged, built)?;
+        *all = Some(manifest.modules.clone());
+        tell("rustc-link-search", &format!("native={}", line(&self.dir)?));
+        tell("rustc-env", &format!("{PATH_VAR}={}", line(&self.dir.join(MANIFEST))?));
+        tell("rustc-env", &format!("{HASH_VAR}={hash}"));
+        Ok(manifest)
+    }
+
+    /// Has Cargo run the script again when any of these changes.
+    pub fn watch(
+        &self,
+        places: &Places,
+        inputs: &Inputs,
+        others: Vec<PathBuf>,
+        vars: &[&str],
+    ) -> Result<()> {
+        let found = inputs
+            .lookups
+            .iter()
+            .filter(|(_, presence)| **presence == crate::cache::Presence::File);
+        let spelled = inputs.files.keys().chain(found.map(|(path, _)| path)).chain(&inputs.folders);
+        let paths = spelled.map(|path| places.absolute(path)).chain(others);
+        // Cargo would run the script every time for a path that is missing or that the build writes to.
+        let existing = paths
+            .filter_map(|path| path.ancestors().find(|path| path.exists()).map(Path::to_owned));
+        let out_dir = self.dir.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
+        let is_quiet = |path: &PathBuf| {
+            path.canonicalize().is_ok_and(|p| !p.starts_with(&out_dir) && !out_dir.starts_with(p))
+        };
+        for path in existing.collect::<BTreeSet<_>>().into_iter().filter(is_quiet) {
+            tell(
+                "rerun-if-changed",
+                line(path.strip_prefix(&places.root).ok().filter(|p| *p != "").unwrap_or(&path))?,
+            );
+        }
+        vars.iter().for_each(|var| tell("rerun-if-env-changed", var));
+        Ok(())
+    }
+
+    pub fn warn(&self, message: &str) {
+        // Each line gets its own prefix, so that no text can pass for an instruction.
+        message.split(['\n', '\r']).for_each(|line| tell("warning", line));
+    }
+}
+
+fn tell(key: &str, value: &str) {
+    println!("cargo::{key}={value}");
+}
+
+fn line(path: &Path) -> Result<&str> {
+    path.to_str().filter(|text| !text.contains(['\n', '\r'])).ok_or_else(|| {
+        Error::config(format!(
+            "Cargo cannot be told about {path:?}, which has a line break or is not UTF-8; rename it"
+        ))
+    })
+}

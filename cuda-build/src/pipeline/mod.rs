@@ -1,0 +1,84 @@
+//! From one unit to its fatbins and its entry in the manifest.
+
+mod api;
+mod code;
+mod cuda_file;
+mod image;
+mod probe;
+mod ptx_file;
+mod sharing;
+mod survey;
+mod variant;
+
+use crate::cache::{Inputs, Key};
+use crate::config::{Language, Unit};
+use crate::error::Result;
+use crate::steps::Session;
+use crate::targets::{Request, Target};
+use crate::toolkit::Mode;
+use cuda_model::manifest::Variant;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// A finished unit.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Built {
+    pub variant: Variant,
+    pub inputs: Inputs,
+    pub warnings: Vec<String>,
+    /// Why it was not split, though it is large.
+    pub unsplit: Option<String>,
+    /// The bytes of its images, one after the other.
+    #[serde(skip)]
+    pub fatbins: Vec<u8>,
+}
+
+impl Built {
+    /// Each image with its bytes.
+    pub fn images(&self) -> impl Iterator<Item = (&cuda_model::manifest::Image, &[u8])> {
+        self.variant.images.iter().scan(0, |start, image| {
+            *start += image.bytes;
+            Some((image, &self.fatbins[*start - image.bytes..*start]))
+        })
+    }
+}
+
+/// Decides what `unit` is built for. Any target that cannot work fails here, before anything is compiled.
+pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Result<Vec<Target>> {
+    let mut limits = unit.limits.clone();
+    if unit.language == Language::Ptx {
+        limits.front = Some(ptx_file::read(session, unit)?.1.target);
+    }
+    limits.select(request, &session.nvcc.toolkit.archs).map_err(|error| error.about(&unit.name))
+}
+
+/// Builds `unit`, or takes it whole from the cache.
+pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Built> {
+    let mut archs: BTreeSet<_> = targets.iter().map(|target| target.code.arch()).collect();
+    archs.retain(|arch| session.nvcc.toolkit.archs.iter().any(|known| known.number == arch.number));
+    archs.insert(session.nvcc.toolkit.archs[0]);
+    let describe = |&arch| {
+        let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
+        let root = recipe.records_lines().then_some(&session.disk.places.root);
+        Ok((
+            session.preprocess_key(unit, &recipe),
+            recipe.tools().map(|tool| recipe.key(tool)),
+            root,
+        ))
+    };
+    let commands = archs.iter().map(describe).collect::<Result<Vec<_>>>()?;
+    let key = Key::of_conclusion((unit, targets, commands));
+    if let Some((built, fatbins)) =
+        session.cache.get::<Built>(key).filter(|(b, _)| session.disk.still_has(&b.inputs))
+    {
+        return Ok(Built { fatbins, ..built });
+    }
+    let built = match unit.language {
+        Language::Cuda => cuda_file::build(session, unit, targets)?,
+        Language::Ptx => ptx_file::build(session, unit, targets)?,
+    };
+    if !built.inputs.volatile {
+        session.cache.put(key, &built, &built.fatbins);
+    }
+    Ok(built)
+}

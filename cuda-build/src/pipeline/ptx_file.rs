@@ -1,0 +1,65 @@
+//! Builds a `.ptx` file.
+
+use super::image::{self, Ptx};
+use super::{Built, variant};
+use crate::cache::Inputs;
+use crate::config::Unit;
+use crate::error::{Error, IoContext, Result};
+use crate::exec::{Label, Stage};
+use crate::inspect::diagnostics;
+use crate::steps::Session;
+use crate::targets::Target;
+use crate::toolkit::Mode;
+use cuda_model::ptx;
+
+/// The file's text as ptxas takes it, and its outline.
+pub(super) fn read(session: &Session, unit: &Unit) -> Result<(Vec<u8>, ptx::Module)> {
+    let path = session.disk.places.absolute(&unit.path);
+    let text = ptx::clean(&std::fs::read(&path).doing("read", &path)?);
+    let module = ptx::Module::parse(&text).map_err(|error| {
+        Error::compile(format!("{}:{}: error: {}", unit.path, error.line, error.message))
+    })?;
+    let (newest, toolkit) = (newest_version(session)?, session.nvcc.toolkit.version);
+    if module.version > newest {
+        return Err(Error::target(format!(
+            "{} is PTX {}, but toolkit {toolkit} reads up to {newest}. Use a newer toolkit, or lower its `.version`",
+            unit.name, module.version
+        )));
+    }
+    Ok((text, module))
+}
+
+/// The version that the toolkit itself writes.
+fn newest_version(session: &Session) -> Result<ptx::Version> {
+    let recipe = session.nvcc.recipe(&[], session.nvcc.toolkit.archs[0], Mode::Build)?;
+    let empty = session.compile(Stage::Query, Label::urgent(""), &recipe, b"\n", true)?.bytes;
+    let module = ptx::Module::parse(&empty)
+        .map_err(|error| Error::toolkit(format!("cannot read the toolkit's PTX: {error}")))?;
+    Ok(module.version)
+}
+
+pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Built> {
+    let (text, module) = read(session, unit)?;
+    let mut inputs =
+        Inputs { volatile: session.disk.changed_meanwhile(&unit.path), ..Inputs::default() };
+    inputs.files.extend(session.disk.hash(&unit.path).map(|hash| (unit.path.clone(), hash)));
+    let (described, label) = (
+        variant::from_ptx(&module),
+        Label { file: &unit.name, priority: text.len() as u64, ..Label::default() },
+    );
+    let own_name = |message: &str| message.replace("kernels.ptx", &unit.path);
+    let entries = image::entries(session, unit, label, &Ptx { text, module }, targets)
+        .map_err(|error| Error::new(error.kind(), own_name(&error.to_string())))?;
+    let mut warnings = diagnostics::distinct(
+        entries.iter().flat_map(|entry| &entry.warnings).map(|w| own_name(w)),
+    );
+    let (variant, fatbins) =
+        described.finish(unit, Vec::from_iter(image::pack(session, unit, label, entries)?));
+    warnings.extend(
+        variant
+            .kernels
+            .is_empty()
+            .then(|| format!("{}: warning: it has no `.entry`; `exclude` it", unit.name)),
+    );
+    Ok(Built { variant, inputs, warnings, unsplit: None, fatbins })
+}

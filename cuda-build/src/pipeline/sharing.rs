@@ -1,0 +1,32 @@
+//! When one run of the front end can serve several architectures.
+
+use crate::text::find;
+use crate::toolkit::{Recipe, Version};
+use cuda_model::{Arch, Suffix};
+
+/// The toolkits on which `cargo xtask same-code` has shown the rule below to hold.
+const CHECKED: [(u32, u32); 1] = [(13, 0)];
+
+/// Equal for architectures whose PTX for one `text` differs only in its `.target` line.
+///
+/// Equal text is not enough: across major versions atomics and SIMD intrinsics differ, and launch
+/// bounds are weighed against the threads of a multiprocessor, of which sm_80 has more than sm_86.
+pub(super) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit: Version) -> Arch {
+    let is_usual = !recipe.is_debug()
+        && !recipe.compile.has("--Ofast-compile")
+        && !recipe.compile.has("-maxreg");
+    if !CHECKED.contains(&(toolkit.0, toolkit.1)) || !is_usual || arch.suffix != Suffix::None {
+        return arch;
+    }
+    let has_bounds = || {
+        [&b"launch_bounds"[..], b"maxnreg", b"block_size(("]
+            .iter()
+            .any(|word| find(text, word).is_some())
+    };
+    Arch::new(match arch.number {
+        86 | 89 if has_bounds() => 86,
+        86 | 89 => 80,
+        120 => 100,
+        other => other,
+    })
+}

@@ -1,0 +1,219 @@
+//! Joins signatures and machine code into the manifest's entry, holding one against the other. Pure.
+
+use super::api::Api;
+use super::image::{Compiled, Image};
+use super::survey::Survey;
+use crate::cache::Key;
+use crate::config::Unit;
+use crate::error::{Error, Result};
+use crate::inspect::symbols;
+use cuda_model::manifest::{self, Constant, Global, Kernel, Variant};
+use cuda_model::signature::{Scalar, Signature, Type, declaration};
+use cuda_model::{Arch, Code, ptx};
+use std::collections::BTreeMap;
+
+/// What a file defines, before any code is attached.
+#[derive(Default)]
+pub(super) struct Described {
+    /// By [`symbols::identity`].
+    kernels: BTreeMap<String, Kernel>,
+    globals: BTreeMap<String, Global>,
+    constants: Vec<Constant>,
+}
+
+fn kernel(name: String, signature: Signature) -> Kernel {
+    Kernel {
+        name,
+        signature,
+        aliases: Vec::new(),
+        only_on: Vec::new(),
+        image: None,
+        builds: Vec::new(),
+    }
+}
+
+pub(super) fn from_ptx(module: &ptx::Module) -> Described {
+    let entry = |e: &ptx::Entry| {
+        (symbols::identity(&e.name), kernel(e.name.clone(), Signature::Ptx(e.params.clone())))
+    };
+    let variable = |variable: &ptx::Variable| {
+        let (name, is_constant_memory) =
+            (symbols::path(&variable.name).join("::"), variable.is_constant_memory);
+        (
+            name.clone(),
+            Global {
+                name,
+                ty: storage_type(variable.storage),
+                is_constant_memory,
+                symbols: Vec::new(),
+            },
+        )
+    };
+    // nvcc keeps string literals and the maths library's tables in variables too.
+    let is_own = |variable: &&ptx::Variable| {
+        !variable.name.starts_with(['$', '%']) && !variable.name.starts_with("__")
+    };
+    let globals = module.variables.iter().filter(is_own).map(variable).collect();
+    Described {
+        kernels: module.entries.iter().map(entry).collect(),
+        globals,
+        constants: Vec::new(),
+    }
+}
+
+fn storage_type(storage: ptx::Param) -> Type {
+    let scalars: &[_] = match storage.class {
+        ptx::Class::Array => &[],
+        ptx::Class::Float => &[Scalar::F16, Scalar::F32, Scalar::F64],
+        _ => &[Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64],
+    };
+    let bytes = || Type::Array { of: Box::new(Type::Scalar(Scalar::U8)), len: storage.size };
+    scalars
+        .iter()
+        .find(|scalar| scalar.size() == storage.size)
+        .map_or_else(bytes, |&scalar| Type::Scalar(scalar))
+}
+
+pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Described> {
+    let mut described = Described::default();
+    let mut first_seen = BTreeMap::<&String, Arch>::new();
+    for (&arch, probed) in &api.0 {
+        for (identity, found) in &probed.kernels {
+            let first = *first_seen.entry(identity).or_insert(arch);
+            let known = described
+                .kernels
+                .entry(identity.clone())
+                .or_insert_with(|| kernel(found.name.clone(), found.signature.clone()));
+            if let (Signature::Cpp(old), Signature::Cpp(new)) = (&known.signature, &found.signature)
+                && !old.iter().map(|param| &param.ty).eq(new.iter().map(|param| &param.ty))
+            {
+                known.signature = Signature::Unknown(format!(
+                    "its parameter types differ between sm_{first}, `{}`, and sm_{arch}, `{}`; make them the same, or give each kernel its own name",
+                    declaration(&known.name, old),
+                    declaration(&known.name, new)
+                ));
+            }
+        }
+        for global in &probed.globals {
+            let known =
+                described.globals.entry(global.name.clone()).or_insert_with(|| global.clone());
+            if known.ty != global.ty {
+                known.ty = Type::Opaque("a type that differs between architectures".to_owned());
+            }
+        }
+    }
+    for (identity, kernel) in &mut described.kernels {
+        let has = |stand_in: &Arch| {
+            api.0.get(stand_in).is_some_and(|probed| probed.kernels.contains_key(identity))
+        };
+        if !survey.stand_ins.values().all(has) {
+            kernel.only_on = survey
+                .stand_ins
+                .iter()
+                .filter(|(_, stand_in)| has(stand_in))
+                .map(|(&arch, _)| arch)
+                .collect();
+        }
+        let is_alias = |number: &usize| {
+            api.0.values().any(|probed| probed.aliases.get(number) == Some(identity))
+        };
+        kernel.aliases = (0..unit.instances.len())
+            .filter(is_alias)
+            .map(|number| unit.instances[number].clone())
+            .collect();
+    }
+    for (number, name) in unit.constants.iter().enumerate() {
+        let mut values = api.0.iter().map(|(arch, probed)| (arch, probed.constants.get(&number)));
+        let Some((first, value)) = values.next() else { continue };
+        let fail =
+            |why: String| Error::config(format!("{}: the constant `{name}` {why}", unit.title()));
+        let &(ty, bits) = value.ok_or_else(|| {
+            fail("must be an integer, float, bool or enum of up to 64 bits".into())
+        })?;
+        if let Some((arch, _)) = values.find(|(_, other)| *other != value) {
+            return Err(fail(format!(
+                "differs between sm_{first} and sm_{arch}, and a Rust constant has one value"
+            )));
+        }
+        described.constants.push(Constant { name: name.clone(), ty, bits });
+    }
+    Ok(described)
+}
+
+impl Described {
+    /// The manifest's entry, and the bytes of its images.
+    pub fn finish(mut self, unit: &Unit, images: Vec<Image>) -> (Variant, Vec<u8>) {
+        let mut variant =
+            Variant { block_size: unit.block.as_ref().map(|block| block.1), ..Variant::default() };
+        for (index, image) in images.iter().enumerate() {
+            for entry in &image.entries {
+                entry.kernels.iter().for_each(|compiled| self.attach(unit, index, compiled));
+                for symbol in &entry.variables {
+                    let global = self.globals.get_mut(&symbols::path(symbol).join("::"));
+                    global.into_iter().for_each(|global| {
+                        global.symbols.push((entry.target.code, symbol.clone()))
+                    });
+                }
+            }
+            let hash = Key::of_bytes(&image.fatbin).short();
+            let stem =
+                std::path::Path::new(&unit.name).file_stem().unwrap_or_default().to_string_lossy();
+            variant.images.push(manifest::Image {
+                file: format!(
+                    "{}-{}.fatbin",
+                    stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+                    &hash[..12]
+                ),
+                symbol: format!("cuda_image_{hash}"),
+                bytes: image.fatbin.len(),
+                codes: image.entries.iter().map(|entry| entry.target.code).collect(),
+            });
+        }
+        variant.kernels = self.kernels.into_values().collect();
+        variant.kernels.sort_by(|a, b| a.name.cmp(&b.name));
+        (variant.globals, variant.constants) =
+            (self.globals.into_values().collect(), self.constants);
+        (variant, images.iter().map(|image| &image.fatbin[..]).collect::<Vec<_>>().concat())
+    }
+
+    fn attach(&mut self, unit: &Unit, image: usize, compiled: &Compiled) {
+        let path = symbols::path(&compiled.build.symbol);
+        if !path.last().is_some_and(|name| unit.wants(name)) {
+            return;
+        }
+        let unseen =
+            "it exists only when other kernels have their bodies; `instantiate` it in build.rs";
+        let kernel = self.kernels.entry(compiled.identity.clone());
+        let kernel = kernel.or_insert_with(|| {
+            self::kernel(path.join("::"), Signature::Unknown(unseen.to_owned()))
+        });
+        if let Some(why) = mismatch(&kernel.signature, compiled.build.code, &compiled.params) {
+            kernel.signature = Signature::Unknown(why);
+        }
+        kernel.image = Some(image);
+        kernel.builds.push(compiled.build.clone());
+    }
+}
+
+/// How the parameter table of real code contradicts the probed signature, if it does.
+fn mismatch(signature: &Signature, code: Code, table: &[(Option<usize>, usize)]) -> Option<String> {
+    let Signature::Cpp(params) = signature else { return None };
+    if params.len() != table.len() {
+        return Some(format!(
+            "it is declared with {} parameters, but its {code} code takes {}",
+            params.len(),
+            table.len()
+        ));
+    }
+    let mut end = 0usize;
+    params.iter().zip(table).enumerate().find_map(|(index, (param, &(offset, size)))| {
+        let (declared, align) = (param.ty.size().unwrap_or(size), param.ty.align().unwrap_or(1));
+        // Beyond 16 bytes, alignment counts from the constant bank, where parameters start at varying places.
+        let expected = offset.filter(|_| align > 16).unwrap_or(end.next_multiple_of(align.max(1)));
+        end = expected + size;
+        (declared != size || offset.is_some_and(|offset| offset != expected)).then(|| {
+            let (name, actual) = (param.name.clone().unwrap_or(format!("#{}", index + 1)), offset.unwrap_or(expected));
+            format!("its parameter `{name}` is declared as {declared} bytes at offset {expected}, but its {code} code takes {size} at {actual}")
+        })
+    })
+}

@@ -1,0 +1,216 @@
+//! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
+
+use super::Session;
+use super::lookups::{Scan, SearchPath};
+use super::tools::failure;
+use crate::cache::{Inputs, Key};
+use crate::config::Unit;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::exec::{Label, Stage, Streams};
+use crate::inspect::{ALIAS, CONSTANT};
+use crate::places::OUT_DIR;
+use crate::text::{Include, PROBE_ONLY, Source, find};
+use crate::toolkit::{Mode, Recipe};
+use cuda_model::Arch;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+/// The variables that change what the host compiler's preprocessor reads or writes.
+const HOST_VARS: [&str; 9] = [
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "GCC_EXEC_PREFIX",
+    "COMPILER_PATH",
+    "SOURCE_DATE_EPOCH",
+    "SDKROOT",
+    "INCLUDE",
+    "NIX_CFLAGS_COMPILE",
+    "CCC_OVERRIDE_OPTIONS",
+];
+
+/// Hundreds of times the largest real text.
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+pub(crate) struct Preprocessed {
+    /// If it failed, the text up to there.
+    pub source: Source,
+    pub inputs: Inputs,
+    pub log: String,
+    pub error: Option<Error>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    inputs: Inputs,
+    log: String,
+    success: bool,
+}
+
+impl Session<'_> {
+    /// All that preprocessing `unit` with `recipe` depends on, apart from headers.
+    pub fn preprocess_key(&self, unit: &Unit, recipe: &Recipe) -> Key {
+        let places = &self.disk.places;
+        let out_dir = places.out_dir.as_ref().filter(|_| self.hidden_out_dir(recipe).is_none());
+        let command = (
+            recipe.key(&recipe.preprocess),
+            &unit.includes,
+            &unit.defines,
+            &unit.block,
+            wrapper(unit, ""),
+        );
+        Key::of_conclusion((
+            command,
+            &unit.path,
+            self.disk.hash(&unit.path),
+            out_dir,
+            HOST_VARS.map(|v| self.env.get(v)),
+        ))
+    }
+
+    pub fn preprocess(&self, unit: &Unit, arch: Arch) -> Result<Preprocessed> {
+        let recipe = self.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
+        let (key, title) = (self.preprocess_key(unit, &recipe), unit.title());
+        let label = Label::urgent(&title).on(arch);
+        let (record, source) =
+            match self.cache.get::<Record>(key).filter(|(r, _)| self.disk.still_has(&r.inputs)) {
+                Some((record, text)) => (record, self.read(text)),
+                None => {
+                    let (success, log, text) = self.run_preprocessor(unit, &recipe, label)?;
+                    let ((search, log), source) =
+                        (SearchPath::split(&log), self.read(text.clone()));
+                    let forced = recipe
+                        .preprocess
+                        .args
+                        .windows(2)
+                        .filter(|pair| pair[0] == "-include" || pair[0] == "-imacros");
+                    let forced: Vec<_> = forced
+                        .map(|pair| Include {
+                            name: pair[1].clone(),
+                            from: Some(String::new()),
+                            next: false,
+                        })
+                        .collect();
+                    let is_traced = search.is_some() && !source.files.is_empty();
+                    let mut inputs = self.inputs(&source, &search.unwrap_or_default(), &forced);
+                    inputs.folders.extend(unit.includes.iter().cloned());
+                    let arguments = [&unit.defines[..], &recipe.preprocess.args].concat().join(" ");
+                    // Only a refusal that the source spells out is sure to come again.
+                    inputs.volatile |= !is_traced
+                        || !(success || log.contains("#error"))
+                        || Scan::of(arguments.as_bytes(), &title).is_volatile;
+                    let record = Record { inputs, log, success };
+                    if !record.inputs.volatile {
+                        self.cache.put(key, &record, &text);
+                    }
+                    (record, source)
+                }
+            };
+        match (!record.success).then(|| failure(label, &record.log)) {
+            Some(error) if error.kind() != ErrorKind::Compile => Err(error),
+            error => Ok(Preprocessed { source, inputs: record.inputs, log: record.log, error }),
+        }
+    }
+
+    /// Lexing takes about as long as preprocessing, so it counts as a job.
+    fn read(&self, text: Vec<u8>) -> Source {
+        let _slot = self.runner.slots.acquire(u64::MAX);
+        Source::new(text)
+    }
+
+    /// `OUT_DIR`, where it is replaced in the text so that all profiles share the result.
+    fn hidden_out_dir(&self, recipe: &Recipe) -> Option<&str> {
+        self.disk.places.plain_out_dir().filter(|_| !recipe.records_lines())
+    }
+
+    fn run_preprocessor(
+        &self,
+        unit: &Unit,
+        recipe: &Recipe,
+        label: Label,
+    ) -> Result<(bool, String, Vec<u8>)> {
+        let (places, scratch) = (&self.disk.places, self.scratch()?);
+        let (path, output, input) =
+            (places.argument(&unit.path), scratch.path().join("out"), scratch.path().join("in"));
+        let wrapper = wrapper(unit, &path.to_string_lossy());
+        if let Some(text) = &wrapper {
+            if unit.path.contains('"') {
+                return Err(Error::config(format!(
+                    "{}: a file with these settings cannot have `\"` in its path; rename it",
+                    unit.name
+                )));
+            }
+            fs::write(&input, text).doing("write", &input)?;
+        }
+        let mut command = self.env.command(&recipe.preprocess.program);
+        command.current_dir(&places.root).args(["-v", "-dI"]);
+        command.args(
+            unit.includes
+                .iter()
+                .map(|dir| OsString::from_iter(["-I".as_ref(), places.argument(dir).as_os_str()])),
+        );
+        command.args(unit.defines.iter().map(|define| format!("-D{define}")));
+        command.args(unit.block.iter().map(|(name, size)| format!("-D{name}={size}")));
+        // On standard output the text survives an error, and shows which files led to it.
+        let standard = Path::new("-");
+        command.args(
+            recipe.preprocess.args_for(if wrapper.is_some() { standard } else { &path }, standard),
+        );
+        let streams = Streams { input: wrapper.is_some().then_some(&input), output: Some(&output) };
+        let finished = self.runner.run(Stage::Preprocess, label, &mut command, streams)?;
+        if output.metadata().doing("read", &output)?.len() > MAX_TEXT_BYTES {
+            return Err(Error::config(format!(
+                "{} is over 1 GiB once preprocessed; divide it",
+                unit.name
+            )));
+        }
+        let (mut log, mut text) = (finished.log, fs::read(&output).doing("read", &output)?);
+        if let Some(out_dir) = self.hidden_out_dir(recipe) {
+            log = log.replace(out_dir, OUT_DIR);
+            text = replace(
+                &text,
+                format!("\"{out_dir}/").as_bytes(),
+                format!("\"{OUT_DIR}/").as_bytes(),
+            );
+        }
+        Ok((finished.success, log, text))
+    }
+}
+
+/// The file followed by what the build script adds to it, if it adds anything.
+fn wrapper(unit: &Unit, path: &str) -> Option<String> {
+    let mut added = String::new();
+    if let Some((name, size)) = &unit.block {
+        added += &format!(
+            "#line 1 \"block_sizes\"\n#if !defined({name}) || ({name}) != {size}\n\
+             #error the source redefines or undefines {name}, which block_sizes sets. Remove that, or put its #define under #ifndef {name}\n#endif\n"
+        );
+    }
+    for (number, kernel) in unit.instances.iter().enumerate() {
+        added += &format!(
+            "#line 1 \"instantiate\"\nvoid __cuda_build_instance{number}(const void** p) {{ *p = (const void*)&{kernel}; }}\n"
+        );
+    }
+    added += &format!("{PROBE_ONLY}\n");
+    for (number, kernel) in unit.instances.iter().enumerate() {
+        added += &format!(
+            "#line 1 \"instantiate\"\n__device__ const void* {ALIAS}{number} = (const void*)&{kernel};\n"
+        );
+    }
+    for (number, name) in unit.constants.iter().enumerate() {
+        added += &format!("#line 1 \"constant\"\n__device__ auto {CONSTANT}{number} = ({name});\n");
+    }
+    (added.len() > PROBE_ONLY.len() + 1).then(|| format!("#include \"{path}\"\n{added}"))
+}
+
+fn replace(mut text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
+    let mut replaced = Vec::with_capacity(text.len());
+    while let Some(at) = find(text, from) {
+        replaced.extend_from_slice(&text[..at]);
+        replaced.extend_from_slice(to);
+        text = &text[at + from.len()..];
+    }
+    replaced.extend_from_slice(text);
+    replaced
+}

@@ -1,0 +1,66 @@
+//! What all the steps of one build share.
+
+use super::lookups::Scan;
+use crate::cache::{Cache, Disk};
+use crate::env::Env;
+use crate::error::{IoContext, Result};
+use crate::exec::{OnceMap, Runner};
+use crate::text::Conditions;
+use crate::toolkit::Nvcc;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tempfile::TempDir;
+
+pub(crate) struct Session<'a> {
+    pub env: &'a Env,
+    pub cache: &'a Cache,
+    pub runner: &'a Runner,
+    pub nvcc: Nvcc<'a>,
+    pub disk: Disk,
+    /// Where tools write.
+    scratch: PathBuf,
+    pub(super) scans: OnceMap<String, Arc<Scan>>,
+    conditions: OnceMap<String, Arc<Conditions>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        env: &'a Env,
+        cache: &'a Cache,
+        runner: &'a Runner,
+        nvcc: Nvcc<'a>,
+        disk: Disk,
+        scratch: PathBuf,
+    ) -> Self {
+        Self {
+            env,
+            cache,
+            runner,
+            nvcc,
+            disk,
+            scratch,
+            scans: OnceMap::default(),
+            conditions: OnceMap::default(),
+        }
+    }
+
+    /// How many tasks to have ready, so that no slot waits while one reads or writes.
+    pub fn width(&self) -> usize {
+        self.runner.slots.width() + 1
+    }
+
+    /// What the file at `path` says about architectures.
+    pub fn conditions(&self, path: &str) -> Arc<Conditions> {
+        self.conditions.get(path.to_owned(), || {
+            Arc::new(Conditions::scan(&self.disk.read(path).unwrap_or_default()))
+        })
+    }
+
+    /// A folder for one run of a tool.
+    pub(super) fn scratch(&self) -> Result<TempDir> {
+        tempfile::Builder::new()
+            .prefix("cuda-build-")
+            .tempdir_in(&self.scratch)
+            .doing("make a folder in", &self.scratch)
+    }
+}

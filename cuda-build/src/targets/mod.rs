@@ -1,0 +1,7 @@
+//! Which code a build wants, and which of it each file gets. All pure.
+
+mod request;
+mod select;
+
+pub(crate) use request::{Request, defaults};
+pub(crate) use select::{Limits, Target};

@@ -1,0 +1,144 @@
+//! Holds what a build wants against what one file allows.
+
+use super::request::{Request, capability, check_known};
+use crate::error::{Error, Result, list};
+use cuda_model::{Arch, Code, Suffix};
+use std::collections::BTreeSet;
+
+/// One fatbin entry, and the architecture whose source text and PTX it comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Target {
+    pub code: Code,
+    pub front: Arch,
+}
+
+/// Where a file can be built.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Limits {
+    pub min: Option<Arch>,
+    pub supported: Option<Vec<Arch>>,
+    /// The one virtual architecture that all its machine code is assembled from.
+    pub front: Option<Arch>,
+}
+
+impl Limits {
+    /// The architectures whose text a file may be compiled from, whatever this build is for.
+    pub fn fronts(&self, known: &[Arch]) -> Vec<Arch> {
+        self.front.map_or_else(|| self.allowed(known), |front| vec![front])
+    }
+
+    /// The limits in words, for the error of a launch that has no code.
+    pub fn describe(&self) -> Option<String> {
+        match (&self.supported, self.min) {
+            (Some(archs), _) => Some(list(archs.iter().map(|&arch| Code::Machine(arch)))),
+            (None, min) => min.map(|min| format!("sm_{min} or later")),
+        }
+    }
+
+    /// The entries of the file's fatbins.
+    pub fn select(&self, request: &Request, known: &[Arch]) -> Result<Vec<Target>> {
+        self.front.map_or(Ok(()), |front| check_known(front, known))?;
+        let codes: BTreeSet<Code> = if request.lowest {
+            let reachable = |arch: &Arch| self.front.is_none_or(|front| front.assembles_for(*arch));
+            let lowest = self.allowed(known).into_iter().find(reachable);
+            lowest.into_iter().flat_map(|arch| [Code::Machine(arch), Code::Ptx(arch)]).collect()
+        } else {
+            request.codes.iter().filter_map(|&code| self.serve(code, known)).collect()
+        };
+        let mut targets = BTreeSet::new();
+        for &code in &codes {
+            let (arch, front) = (code.arch(), self.front.unwrap_or(code.arch()));
+            if !front.assembles_for(arch) {
+                return Err(Error::target(format!(
+                    "its PTX is for compute_{front}, which cannot become {code}: PTX only goes forward. \
+                     Drop that target, or skip this file there with {}",
+                    match front.suffix {
+                        Suffix::None => format!("`min_arch({front})`"),
+                        _ => format!("`supported_archs([\"{front}\"])`"),
+                    }
+                )));
+            }
+            let plain = Code::Machine(Arch::new(arch.number));
+            if code == Code::Machine(arch.with_suffix(Suffix::Family)) && codes.contains(&plain) {
+                let why = "are two codes for the same GPUs; keep one";
+                return Err(Error::target(format!("{plain} and {code} {why}")));
+            }
+            let code = if let Code::Ptx(_) = code { Code::Ptx(front) } else { code };
+            targets.insert(Target { code, front });
+        }
+        Ok(targets.into_iter().collect())
+    }
+
+    fn allowed(&self, known: &[Arch]) -> Vec<Arch> {
+        let mut archs = self.supported.clone().unwrap_or_else(|| known.to_vec());
+        archs.retain(|&arch| self.reaches_min(arch) && check_known(arch, known).is_ok());
+        archs.sort();
+        archs
+    }
+
+    fn reaches_min(&self, arch: Arch) -> bool {
+        self.min.is_none_or(|min| arch.number >= min.number)
+    }
+
+    /// The code that this file can give to the GPUs that `wanted` is for.
+    fn serve(&self, wanted: Code, known: &[Arch]) -> Option<Code> {
+        if self.supported.is_none() {
+            return self.reaches_min(wanted.arch()).then_some(wanted);
+        }
+        let (allowed, gpu) = (self.allowed(known).into_iter(), capability(wanted.arch()));
+        match wanted {
+            _ if allowed.as_slice().contains(&wanted.arch()) => Some(wanted),
+            Code::Machine(_) => Code::choose(allowed.map(Code::Machine), gpu),
+            // PTX is wanted for later GPUs, which a suffix shuts out.
+            Code::Ptx(_) => {
+                Code::choose(allowed.filter(|a| a.suffix == Suffix::None).map(Code::Ptx), gpu)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::request::tests::{known, parse};
+    use super::*;
+
+    fn limits(min: &str, supported: &str, front: &str) -> Limits {
+        let archs = supported.split_whitespace().map(|arch| arch.parse().unwrap());
+        let supported = (!supported.is_empty()).then(|| archs.collect());
+        Limits { min: min.parse().ok(), supported, front: front.parse().ok() }
+    }
+
+    fn select(limits: &Limits, request: &str) -> String {
+        let request = parse(request).unwrap_or(Request { codes: BTreeSet::new(), lowest: true });
+        match limits.select(&request, &known()) {
+            Ok(targets) => list(targets.iter().map(|t| format!("{}<{}", t.code, t.front))),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn a_file_gets_what_it_allows_of_the_request() {
+        for (limits, request, expected) in [
+            (limits("80", "", ""), "75;86", "sm_86<86, compute_86<86"),
+            (limits("80", "", ""), "75", ""),
+            (limits("80", "", ""), "", "sm_80<80, compute_80<80"),
+            (limits("", "90a", ""), "80;90;120", "sm_90a<90a"),
+            (limits("", "90a 100f", ""), "sm_103", "sm_100f<100f"),
+            (limits("", "80 90", ""), "sm_86;compute_120", "sm_80<80, compute_90<90"),
+            (limits("", "130a", ""), "all", ""),
+            (limits("", "", "80"), "80;86;90", "sm_80<80, sm_86<80, sm_90<80, compute_80<80"),
+            (limits("", "", "80"), "", "sm_80<80, compute_80<80"),
+        ] {
+            assert_eq!(select(&limits, request), expected, "{limits:?} for {request}");
+        }
+    }
+
+    #[test]
+    fn ptx_only_goes_forward() {
+        let error = select(&limits("", "", "80"), "sm_75;sm_80");
+        assert!(error.contains("cannot become sm_75") && error.contains("min_arch(80)"), "{error}");
+        let error = select(&limits("", "", "90a"), "sm_100");
+        assert!(error.contains("supported_archs([\"90a\"])"), "{error}");
+        assert!(select(&limits("", "", ""), "100;100f").contains("keep one"));
+    }
+}

@@ -1,0 +1,240 @@
+//! Which architectures can see different text in a file.
+//!
+//! Signatures are gathered for every architecture, built or not. Preprocessing for each would cost more
+//! than a small build, so architectures that no condition can tell apart are preprocessed once.
+
+use super::lexer::{Directives, Token, lex};
+use super::words::*;
+use cuda_model::{Arch, Suffix};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What one source file says about the architecture.
+#[derive(Default)]
+pub(crate) struct Conditions {
+    /// The identifiers in its `#if` lines.
+    tested: BTreeSet<Word>,
+    macros: BTreeMap<Word, Macro>,
+    /// Its comparisons of `__CUDA_ARCH__`: the other operand, and the steps above that operand at which
+    /// the result changes.
+    comparisons: Vec<(Operand, &'static [u32])>,
+    /// It uses the architecture in another way.
+    opaque: bool,
+    /// It asks for the `a` or `f` suffix.
+    suffixes: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Number(u32),
+    Name(Word),
+    Other,
+}
+
+#[derive(Default)]
+struct Macro {
+    values: Vec<Operand>,
+    /// The identifiers in its definitions and in the conditions around them.
+    depends_on: BTreeSet<Word>,
+}
+
+/// How the user's text depends on the architecture.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Sensitivity {
+    /// The values of `__CUDA_ARCH__` at which it can change. `None` if it can at any.
+    steps: Option<BTreeSet<u32>>,
+    pub suffixes: bool,
+}
+
+/// Stands for any use of the architecture's value in [`Macro::depends_on`].
+const ARCH_VALUE: Word = CUDA_ARCH;
+
+impl Conditions {
+    pub fn scan(file: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(file).replace("\\\r\n", "").replace("\\\n", "");
+        let text = text.trim_start_matches('\u{feff}').as_bytes();
+        let (tokens, mut found) = (lex(text, Directives::Tokenised).tokens, Self::default());
+        let mut enclosing: Vec<BTreeSet<Word>> = Vec::new();
+        for line in tokens.chunk_by(|a, b| a.line == b.line) {
+            let is_directive = line[0].word == HASH && line.len() > 1;
+            let names = found.names(text, line, is_directive);
+            match line.get(1).filter(|_| is_directive).map(|token| token.word) {
+                Some(kind @ (IF | IFDEF | IFNDEF | ELIF | ELIFDEF | ELIFNDEF)) => {
+                    found.tested.extend(&names);
+                    match enclosing.last_mut().filter(|_| !matches!(kind, IF | IFDEF | IFNDEF)) {
+                        Some(chain) => chain.extend(names),
+                        None => enclosing.push(names),
+                    }
+                }
+                Some(ENDIF) => _ = enclosing.pop(),
+                Some(DEFINE) if line.len() > 2 => {
+                    let defined = found.macros.entry(line[2].word).or_default();
+                    defined.depends_on.extend(enclosing.iter().flatten().chain(&names));
+                    defined.values.push(match &line[3..] {
+                        [value] => operand(text, value),
+                        [open, value, _] if open.word == OPEN_PAREN => operand(text, value),
+                        _ => Operand::Other,
+                    });
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    /// Notes how `line` uses the architecture, and returns the identifiers of a directive.
+    fn names(&mut self, text: &[u8], line: &[Token], is_directive: bool) -> BTreeSet<Word> {
+        let mut names = BTreeSet::new();
+        let word = |at: usize| line.get(at).map_or(END, |token| token.word);
+        for (at, token) in line.iter().enumerate().filter(|(_, token)| is_identifier(token.word)) {
+            let (name, before) = (&text[token.span()], word(at.wrapping_sub(1)));
+            let only_existence = matches!(before, DEFINED | IFDEF | IFNDEF)
+                || (before == OPEN_PAREN && word(at.wrapping_sub(2)) == DEFINED);
+            if !name.starts_with(b"__CUDA_ARCH_") {
+                names.extend(is_directive.then_some(token.word));
+                continue;
+            } else if token.word == CUDA_ARCH && only_existence {
+                continue;
+            }
+            names.insert(ARCH_VALUE);
+            self.suffixes |= token.word != CUDA_ARCH && name != b"__CUDA_ARCH_LIST__";
+            let stands_alone = token.word == CUDA_ARCH
+                && matches!(before, IF | ELIF | OPEN_PAREN | AND | OR)
+                && matches!(word(at + 3), END | CLOSE_PAREN | AND | OR);
+            let steps: &[_] = match line.get(at + 1).map(|operator| &text[operator.span()]) {
+                Some(b"<" | b">=") => &[0],
+                Some(b">" | b"<=") => &[1],
+                Some(b"==" | b"!=") => &[0, 1],
+                _ => &[],
+            };
+            match line.get(at + 2).filter(|_| stands_alone && !steps.is_empty()) {
+                Some(value) => self.comparisons.push((operand(text, value), steps)),
+                None => self.opaque = true,
+            }
+        }
+        names
+    }
+}
+
+fn operand(text: &[u8], token: &Token) -> Operand {
+    let digits = str::from_utf8(&text[token.span()])
+        .unwrap_or_default()
+        .trim_end_matches(['u', 'U', 'l', 'L']);
+    match digits.parse() {
+        Ok(number) if number == 0 || !digits.starts_with('0') => Operand::Number(number),
+        _ if is_identifier(token.word) => Operand::Name(token.word),
+        _ => Operand::Other,
+    }
+}
+
+impl Sensitivity {
+    /// Judges the user's files, which may test macros that the toolkit's headers derive from the architecture.
+    pub fn of(user: &[&Conditions], toolkit: &[&Conditions]) -> Self {
+        let mut seen: BTreeSet<Word> = user.iter().flat_map(|file| &file.tested).copied().collect();
+        let mut pending = Vec::from_iter(seen.iter().copied());
+        let (mut opaque, mut suffixes) =
+            user.iter().fold((false, false), |(o, s), f| (o | f.opaque, s | f.suffixes));
+        while let Some(name) = pending.pop() {
+            for (files, is_toolkit) in [(user, false), (toolkit, true)] {
+                for (file, defined) in
+                    files.iter().filter_map(|file| Some((file, file.macros.get(&name)?)))
+                {
+                    if is_toolkit && defined.depends_on.contains(&ARCH_VALUE) {
+                        (opaque, suffixes) = (true, suffixes | file.suffixes);
+                    }
+                    pending.extend(defined.depends_on.iter().filter(|&&name| seen.insert(name)));
+                }
+            }
+        }
+        let mut steps = (!opaque).then(BTreeSet::new);
+        for &(operand, above) in user.iter().flat_map(|file| &file.comparisons) {
+            steps = steps.zip(values(operand, user, 8)).map(|(mut steps, values)| {
+                steps.extend(
+                    values
+                        .iter()
+                        .flat_map(|value| above.iter().map(|step| value.saturating_add(*step))),
+                );
+                steps
+            });
+        }
+        Self { steps, suffixes }
+    }
+
+    /// Equal for architectures that see the same text in the user's files.
+    pub fn class(&self, arch: Arch) -> (usize, Suffix) {
+        let value = u32::from(arch.number) * 10;
+        let step =
+            self.steps.as_ref().map_or(value as usize, |steps| steps.range(..=value).count());
+        (step, if self.suffixes { arch.suffix } else { Suffix::None })
+    }
+}
+
+/// Every number that `operand` can stand for, if that is known.
+fn values(operand: Operand, files: &[&Conditions], depth: u32) -> Option<Vec<u32>> {
+    match operand {
+        Operand::Number(number) => Some(vec![number]),
+        Operand::Name(name) if depth > 0 => {
+            let definitions =
+                files.iter().filter_map(|file| file.macros.get(&name)).flat_map(|m| &m.values);
+            let all: Option<Vec<_>> =
+                definitions.map(|&value| values(value, files, depth - 1)).collect();
+            all.filter(|all| !all.is_empty()).map(|all| all.concat())
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first architecture of each class.
+    fn classes(user: &str, toolkit: &str) -> String {
+        let (user, toolkit) =
+            (Conditions::scan(user.as_bytes()), Conditions::scan(toolkit.as_bytes()));
+        let sensitivity = Sensitivity::of(&[&user], &[&toolkit]);
+        let mut archs: Vec<Arch> =
+            ["75", "80", "86", "90", "90a", "100"].iter().flat_map(|a| a.parse()).collect();
+        archs.dedup_by_key(|arch| sensitivity.class(*arch));
+        crate::error::list(archs)
+    }
+
+    #[test]
+    fn plain_comparisons_give_few_classes() {
+        for (text, expected) in [
+            ("// __CUDA_ARCH__ / 2\n#ifdef __CUDA_ARCH__\n#endif", "75"),
+            (
+                "#if defined(__CUDA_ARCH__) && \\\r\n __CUDA_ARCH__ >= 800 /* a\nb */ && X\n#endif",
+                "75, 80",
+            ),
+            (
+                "#define A (860)\n#define B A\n#if __CUDA_ARCH__ < B\n#elif (__CUDA_ARCH__ > 900)\n#endif",
+                "75, 86, 100",
+            ),
+            ("#if __CUDA_ARCH__ == 800\n#endif", "75, 80, 86"),
+        ] {
+            assert_eq!(classes(text, ""), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn anything_else_tells_all_apart() {
+        let all = "75, 80, 86, 90, 100";
+        for text in [
+            "#if __CUDA_ARCH__ / 100 == 8\n#endif",
+            "#if __CUDA_ARCH__ >= 800 + 60\n#endif",
+            "#if 800 <= __CUDA_ARCH__\n#endif",
+            "#if __CUDA_ARCH__ >= UNKNOWN\n#endif",
+            "#define ARCH __CUDA_ARCH__",
+            "constexpr int arch = __CUDA_ARCH__;",
+        ] {
+            assert_eq!(classes(text, ""), all, "{text}");
+        }
+        let toolkit = "#if __CUDA_ARCH__ >= 900\n#define INNER\n#endif\n#ifdef INNER\n#define OUTER 1\n#endif\n#define VERSION 13";
+        assert_eq!(classes("#if OUTER\n#endif", toolkit), all);
+        assert_eq!(classes("#if VERSION > 12\n#endif", toolkit), "75");
+        assert_eq!(
+            classes("#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#endif", ""),
+            "75, 80, 86, 90, 90a, 100"
+        );
+    }
+}

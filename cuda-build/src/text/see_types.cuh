@@ -1,0 +1,20 @@
+// Part of the signature probe. Debug information has no alignments, and leaves out the fields of a class
+// that is only pointed to. `__cuda_build_see` instantiates `__cuda_build_align` for each class that it
+// meets, which makes the class complete and puts its alignment into a function's name.
+template <unsigned long long Align, class T> __attribute__((device)) void __cuda_build_align(T* type) {}
+template <class T> __attribute__((device)) void __cuda_build_class(T*);
+template <class T> __attribute__((device)) void __cuda_build_pointee(T*);
+
+// A complete class; a pointer or an array; anything else.
+template <class T> __attribute__((device)) auto __cuda_build_see(const volatile T*, int)
+    -> decltype(void(sizeof(T)), void((int T::*)0)) { __cuda_build_class((T*)0); }
+template <class T> __attribute__((device)) auto __cuda_build_see(T* p, long)
+    -> decltype(void(sizeof(T)), __cuda_build_pointee(*p)) { __cuda_build_pointee(*p); }
+template <class T> __attribute__((device)) void __cuda_build_see(T, long) {}
+
+FOLLOW_FIELDS
+template <class T> __attribute__((device)) void __cuda_build_class(T*) {
+  __cuda_build_align<alignof(T)>((T*)0);
+  SEE_FIELDS
+}
+template <class T> __attribute__((device)) void __cuda_build_pointee(T* p) { __cuda_build_see(p, 0); }

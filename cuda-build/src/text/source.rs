@@ -1,0 +1,185 @@
+//! One file's preprocessed text for one architecture.
+
+use super::items::{self, Item, Kernel};
+use super::lexer::{Directives, Token, lex};
+use super::reach::Graph;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+/// The text after this line is compiled by the signature probe only.
+pub(crate) const PROBE_ONLY: &str = "#pragma cuda_build_probe_only";
+
+pub(crate) struct Source {
+    pub(super) text: Vec<u8>,
+    pub(super) items: Vec<Item>,
+    /// How many of the items come before [`PROBE_ONLY`].
+    pub(super) compiled_items: usize,
+    pub(super) markers: Vec<Marker>,
+    pub(super) graph: Graph,
+    /// Whether every kernel was recognised, so that the text can be cut.
+    pub is_understood: bool,
+    /// The files that the preprocessor read.
+    pub files: BTreeMap<String, Origin>,
+    pub includes: BTreeSet<Include>,
+}
+
+/// Whose file something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    User,
+    Toolkit,
+    System,
+}
+
+/// An `#include` that the preprocessor carried out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Include {
+    pub name: String,
+    /// The including file, if its folder is searched first.
+    pub from: Option<String>,
+    /// `#include_next`, which looks beyond the first match.
+    pub next: bool,
+}
+
+/// A line such as `# 12 "file.cu" 3`.
+pub(super) struct Marker {
+    pub span: Range<usize>,
+    /// What to add to a line of the text to get the line in the file.
+    pub line_shift: i64,
+    /// The file's name with its quotes.
+    pub quoted: Range<usize>,
+    pub is_library: bool,
+}
+
+impl Source {
+    /// Reads the output of the preprocessor, run with `-dI`.
+    pub fn new(mut text: Vec<u8>) -> Self {
+        let lexed = lex(&text, Directives::Whole);
+        let (mut markers, mut includes) = (Vec::new(), BTreeSet::new());
+        let mut files = Files::default();
+        for directive in lexed.directives {
+            if text[directive.span()].starts_with(b"#include") {
+                includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
+                text[directive.span()].fill(b' ');
+            } else {
+                markers.extend(files.marker(&text, directive));
+            }
+        }
+        let is_library = |at| marker_before(&markers, at).is_some_and(|marker| marker.is_library);
+        let (items, is_understood) = items::read(&text, &lexed.tokens, is_library);
+        let is_boundary = |item: &Item| text[item.span.clone()].starts_with(PROBE_ONLY.as_bytes());
+        let compiled_items = items.iter().rposition(is_boundary).unwrap_or(items.len());
+        let graph = Graph::new(&items);
+        Self {
+            text,
+            items,
+            compiled_items,
+            markers,
+            graph,
+            is_understood,
+            files: files.origins,
+            includes,
+        }
+    }
+
+    /// The text as plain nvcc compiles it.
+    pub fn uncut(&self) -> &[u8] {
+        &self.text
+            [..self.items.get(self.compiled_items).map_or(self.text.len(), |item| item.span.start)]
+    }
+
+    pub(super) fn kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
+        self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.kernel()?)))
+    }
+
+    /// The unqualified names of its kernels and kernel templates.
+    pub fn kernel_names(&self) -> BTreeSet<&str> {
+        self.kernels().map(|(_, kernel)| kernel.name.as_str()).collect()
+    }
+}
+
+pub(super) fn marker_before(markers: &[Marker], at: usize) -> Option<&Marker> {
+    markers[..markers.partition_point(|marker| marker.span.start < at)].last()
+}
+
+impl Include {
+    /// Reads the first `<name>` or `"name"` of `text`, which stands in the file `from`.
+    pub fn parse(text: &[u8], from: Option<&String>) -> Option<Self> {
+        let start = text.iter().position(|&byte| byte == b'<' || byte == b'"')?;
+        let close = if text[start] == b'<' { b'>' } else { b'"' };
+        let length = text[start + 1..].iter().position(|&byte| byte == close)?;
+        Some(Self {
+            name: String::from_utf8_lossy(&text[start + 1..][..length]).into_owned(),
+            from: from.filter(|_| close == b'"').cloned(),
+            next: super::find(&text[..start].to_ascii_lowercase(), b"_next").is_some(),
+        })
+    }
+}
+
+/// Follows the preprocessor from file to file.
+#[derive(Default)]
+struct Files {
+    origins: BTreeMap<String, Origin>,
+    stack: Vec<String>,
+    /// The folder of `cuda_runtime.h`, which nvcc has included before anything else.
+    toolkit: Option<String>,
+}
+
+impl Files {
+    fn marker(&mut self, text: &[u8], directive: Token) -> Option<Marker> {
+        let (span, line) = (directive.span(), &text[directive.span()]);
+        let open = line.iter().position(|&byte| byte == b'"')?;
+        let close = line.iter().rposition(|&byte| byte == b'"').filter(|&close| close > open)?;
+        let number = str::from_utf8(&line[1..open]).ok()?.trim_start_matches("line").trim();
+        let line_shift = number.parse::<i64>().ok()? - i64::from(directive.line) - 1;
+        let flags = &line[close + 1..];
+        if flags.starts_with(b" 2") {
+            self.stack.pop();
+        } else if flags.starts_with(b" 1") || self.origins.is_empty() {
+            self.enter(unescape(&line[open + 1..close]), flags.contains(&b'3'));
+        }
+        let is_library = self.stack.last().is_some_and(|file| self.origins[file] != Origin::User);
+        Some(Marker {
+            quoted: span.start + open..span.start + close + 1,
+            span,
+            line_shift,
+            is_library,
+        })
+    }
+
+    fn enter(&mut self, path: String, is_system: bool) {
+        if self.toolkit.is_none() {
+            self.toolkit =
+                path.strip_suffix("cuda_runtime.h").filter(|dir| dir.len() > 2).map(str::to_owned);
+        }
+        let origin = match &self.toolkit {
+            Some(toolkit)
+                if path.starts_with(toolkit) || (is_system && path.contains("/cccl/")) =>
+            {
+                Origin::Toolkit
+            }
+            _ if is_system => Origin::System,
+            _ => Origin::User,
+        };
+        self.origins.entry(path.clone()).or_insert(origin);
+        self.stack.push(path);
+    }
+}
+
+/// Undoes the C escapes in a marker's file name. Clang writes bytes above 127 in octal.
+fn unescape(mut rest: &[u8]) -> String {
+    let mut bytes = Vec::new();
+    while let [first, tail @ ..] = rest {
+        let (byte, tail) = match (first, tail) {
+            (b'\\', [a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..]) => {
+                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail)
+            }
+            (b'\\', [b'n', tail @ ..]) => (b'\n', tail),
+            (b'\\', [escaped, tail @ ..]) => (*escaped, tail),
+            _ => (*first, tail),
+        };
+        bytes.push(byte);
+        rest = tail;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,13 @@
+//! Finds a CUDA toolkit and learns how it compiles.
+
+mod dryrun;
+mod locate;
+mod nvcc;
+mod recipe;
+mod remedy;
+
+pub use locate::{Installs, Location};
+pub(crate) use nvcc::Nvcc;
+pub use nvcc::{Toolkit, Version};
+pub(crate) use recipe::{Mode, Recipe, Tool};
+pub(crate) use remedy::explain;

@@ -1,0 +1,35 @@
+//! Fixes for the compiler messages that mean a broken set-up rather than a broken kernel.
+
+const OLDER_HOST: &str = "This toolkit does not support so new a host compiler. Install an older one \
+    and name it in CUDAHOSTCXX (such as CUDAHOSTCXX=g++-13), or use a newer toolkit.";
+const NO_HOST: &str =
+    "nvcc needs a C++ compiler to preprocess with. Install g++, or name one in CUDAHOSTCXX.";
+
+const REMEDIES: [(&[&str], &str); 8] = [
+    (&["unsupported GNU version"], OLDER_HOST),
+    (&["unsupported clang version"], OLDER_HOST),
+    (&["unsupported Microsoft Visual Studio version"], OLDER_HOST),
+    (&["Failed to preprocess host compiler properties"], NO_HOST),
+    (&["cannot execute", "cc1plus"], NO_HOST),
+    (
+        &["Cannot find compiler 'cl.exe'"],
+        "Build from a Visual Studio developer prompt, or name cl.exe in CUDAHOSTCXX.",
+    ),
+    (
+        &["mathcalls.h", "exception specification is incompatible"],
+        "This glibc declares maths functions that clash with the toolkit's. Use a newer toolkit, or \
+         name in CUDAHOSTCXX a compiler with an older glibc, such as conda-forge's gxx_linux-64.",
+    ),
+    (
+        &["cuda_runtime.h: No such file"],
+        "This toolkit lacks its headers. Run `cargo kernels toolkit install`, or set CUDA_HOME to a whole one.",
+    ),
+];
+
+/// A compiler's messages, followed by the remedy if they show a known problem.
+pub(crate) fn explain(log: &str) -> String {
+    match REMEDIES.iter().find(|(signs, _)| signs.iter().all(|sign| log.contains(sign))) {
+        Some((_, remedy)) => format!("{}\n{remedy}", log.trim_end()),
+        None => log.trim_end().to_owned(),
+    }
+}
