@@ -113,11 +113,11 @@ impl Build {
             jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let seconds = env.parsed::<u64>("CUDA_BUILD_TIME_LIMIT", "a whole number of seconds")?;
         let slots = Slots::new(jobs.max(1)).doing("use", Path::new("Cargo's jobserver"))?;
-        Ok(Runner::new(
+        Runner::new(
             slots,
             self.time_limit.or(seconds.map(Duration::from_secs)),
             self.observer.clone(),
-        ))
+        )
     }
 
     fn run(&self, session: &Session, script: Option<&Script>) -> Result<Output> {

@@ -4,6 +4,7 @@ mod memory;
 mod once;
 mod parallel;
 mod process;
+mod reaper;
 mod slots;
 mod timings;
 

@@ -1,5 +1,6 @@
 //! One run of a tool, watched for time, memory and cancellation.
 
+use super::reaper::Reaper;
 use super::slots::Slot;
 use super::{Label, Observer, Progress, Slots, Stage, Step, memory};
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -20,6 +21,7 @@ const TO_TRY: &str =
 /// Runs the tools of one build.
 pub(crate) struct Runner {
     pub slots: Slots,
+    reaper: Reaper,
     time_limit: Option<Duration>,
     slow_after: Duration,
     observer: Option<Observer>,
@@ -43,10 +45,15 @@ pub(crate) struct Finished {
 }
 
 impl Runner {
-    pub fn new(slots: Slots, time_limit: Option<Duration>, observer: Option<Observer>) -> Self {
+    pub fn new(
+        slots: Slots,
+        time_limit: Option<Duration>,
+        observer: Option<Observer>,
+    ) -> Result<Self> {
+        let reaper = Reaper::start().doing("run", Path::new("/bin/sh"))?;
         let slow_after = time_limit.map_or(Duration::MAX, |t| t / 2).min(Duration::from_secs(120));
         let (cancelled, steps, slow) = Default::default();
-        Self { slots, time_limit, slow_after, observer, cancelled, steps, slow }
+        Ok(Self { slots, reaper, time_limit, slow_after, observer, cancelled, steps, slow })
     }
 
     pub fn report(&self, progress: Progress<'_>) {
@@ -72,7 +79,7 @@ impl Runner {
         streams: Streams,
     ) -> Result<Finished> {
         let mut step = label.step(stage);
-        die_with_parent(command);
+        self.reaper.adopt(command);
         loop {
             let slot = self.slots.acquire(label.priority);
             self.unless_cancelled()?;
@@ -172,24 +179,6 @@ fn spawn(command: &mut Command, streams: Streams) -> io::Result<(Child, mpsc::Re
     command.stdout(Stdio::null()).stderr(Stdio::null());
     Ok((child?, receiver))
 }
-
-/// Has the kernel kill the tool when the build dies, however it dies.
-#[cfg(target_os = "linux")]
-fn die_with_parent(command: &mut Command) {
-    use std::os::unix::process::{CommandExt, parent_id};
-    let parent = std::process::id();
-    let arm = move || {
-        // SAFETY: this option of `prctl` takes one integer and touches no memory.
-        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
-        // The parent may have died before the signal was armed.
-        if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
-    };
-    // SAFETY: `arm` makes two system calls, and neither allocates nor takes a lock.
-    unsafe { command.pre_exec(arm) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn die_with_parent(_: &mut Command) {}
 
 #[cfg(unix)]
 fn signal(status: ExitStatus) -> Option<i32> {
