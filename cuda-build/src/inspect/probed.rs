@@ -95,7 +95,7 @@ fn params<'a>(entry: &ptx::Entry, die: &'a Die, types: &Types<'a>) -> Result<Vec
     let described: Vec<_> = types.children(die, gimli::DW_TAG_formal_parameter).collect();
     if described.len() != entry.params.len() {
         return Err(format!(
-            "the compiler describes {} of its {} parameters",
+            "the compiler describes {} of its {} parameters; give each a name",
             described.len(),
             entry.params.len()
         ));

@@ -42,11 +42,13 @@ pub(super) fn run(session: &Session, unit: &Unit, arch: Arch, source: &Source) -
 fn ask_for_records(probe: &mut Probe, probed: &Probed) -> bool {
     let before = probe.clone();
     for kernel in probed.kernels.values() {
-        let Signature::Cpp(params) = &kernel.signature else { continue };
-        let open = params.iter().filter(|param| is_open(&param.ty, &mut probe.fields));
-        for name in open.filter_map(|param| param.name.clone()).collect::<Vec<_>>() {
-            probe.params.entry(kernel.base.clone()).or_default().insert(name);
-        }
+        let open = match &kernel.signature {
+            Signature::Cpp(params) => {
+                params.iter().filter(|param| is_open(&param.ty, &mut probe.fields)).count()
+            }
+            _ => 1,
+        };
+        probe.kernels.extend((open > 0).then(|| kernel.base.clone()));
     }
     let open = probed.globals.iter().filter(|global| is_open(&global.ty, &mut probe.fields));
     probe.globals.extend(open.map(|global| global.name.clone()));

@@ -40,6 +40,8 @@ pub(super) struct Kernel {
     /// Unqualified.
     pub name: String,
     pub is_template: bool,
+    /// With its parentheses.
+    pub params: Range<usize>,
     /// With its braces.
     pub body: Range<usize>,
 }
@@ -124,11 +126,14 @@ fn structure_end(text: &[u8], tokens: &[Token], at: usize) -> Option<usize> {
 
 fn kind(text: &[u8], tokens: &[Token], found: &Declaration) -> Kind {
     let is_variable = found.function.is_none() && !found.is_operator;
+    let span =
+        |range: &Range<usize>| tokens[range.start].span().start..tokens[range.end - 1].span().end;
     match (&found.body, found.function) {
         (Some(body), Some(name)) if found.is_kernel && !found.keep => Kind::Kernel(Kernel {
             name: String::from_utf8_lossy(&text[tokens[name].span()]).into_owned(),
             is_template: found.is_template,
-            body: tokens[body.start].span().start..tokens[body.end - 1].span().end,
+            params: found.params.as_ref().map(span).unwrap_or_default(),
+            body: span(body),
         }),
         (Some(_), _) => Kind::Other,
         // `extern __shared__` only names the dynamic shared memory of each launch.

@@ -7,6 +7,7 @@ mod conditions;
 mod declaration;
 mod items;
 mod lexer;
+mod probe;
 mod reach;
 mod render;
 mod shards;
@@ -14,7 +15,8 @@ mod source;
 mod words;
 
 pub(crate) use conditions::{Conditions, Sensitivity};
-pub(crate) use render::{Cut, Lines, Probe, STUB_MARK};
+pub(crate) use probe::Probe;
+pub(crate) use render::{Cut, Lines, STUB_MARK};
 pub(crate) use shards::{Group, Shard, plan};
 pub(crate) use source::{Include, Origin, PROBE_ONLY, Source};
 

@@ -2,34 +2,33 @@
 
 use super::Source;
 use super::items::{Item, Kind};
-use super::lexer::{Directives, Token, lex};
+use super::lexer::{Directives, Token, group_end, lex};
 use super::words::*;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-/// Names that the compiler looks up although the source never spells them.
-const IMPLICIT: [&str; 20] = [
-    "begin",
-    "end",
-    "get",
-    "tuple_size",
-    "tuple_element",
-    "initializer_list",
-    "type_info",
-    "align_val_t",
-    "source_location",
-    "strong_ordering",
-    "weak_ordering",
-    "partial_ordering",
-    "malloc",
-    "free",
-    "memcpy",
-    "memset",
-    "dim3",
-    "__cudaPushCallConfiguration",
-    "cudaLaunchKernel",
-    "cudaConfigureCall",
-];
+/// Names that the compiler may look up although the source never spells them.
+const IMPLICIT: &str = "initializer_list type_info align_val_t source_location strong_ordering \
+    weak_ordering partial_ordering malloc free memcpy memset";
+
+/// The names that the compiler looks up for the syntax that starts `tokens`.
+fn implied_by(tokens: &[Token]) -> &'static str {
+    let word = |at: usize| tokens.get(at).map_or(END, |token| token.word);
+    match word(0) {
+        FOR if tokens[..group_end(tokens, 1)].iter().any(|token| token.word == COLON) => {
+            "begin end"
+        }
+        AUTO if (1..5).any(|at| word(at) == OPEN_BRACKET) => "get tuple_size tuple_element",
+        SHIFT_LEFT if word(1) == LESS => {
+            "dim3 __cudaPushCallConfiguration cudaLaunchKernel cudaConfigureCall"
+        }
+        _ => "",
+    }
+}
+
+fn words_of(names: &str) -> impl Iterator<Item = Word> {
+    names.split_ascii_whitespace().map(|name| word(name.as_bytes()))
+}
 
 pub(super) struct Graph {
     /// Each name with an item that declares it, in order.
@@ -76,8 +75,17 @@ impl Graph {
 
     fn needs(&self, text: &[u8], tokens: &[Token]) -> Vec<u32> {
         let mut names = BTreeSet::new();
-        for token in tokens.iter().filter(|token| is_identifier(token.word)) {
-            if names.insert(token.word) {
+        let (mut before, mut two_before) = (END, END);
+        for (at, token) in tokens.iter().enumerate() {
+            if matches!(token.word, FOR | AUTO | SHIFT_LEFT) {
+                names.extend(words_of(implied_by(&tokens[at..])));
+            }
+            // A member comes with its class. In `x.Base::f` the name is a class's.
+            let is_member = before == DOT
+                && two_before != DOT
+                && tokens.get(at + 1).is_none_or(|next| !matches!(next.word, SCOPE | LESS));
+            (before, two_before) = (token.word, before);
+            if is_identifier(token.word) && !is_member && names.insert(token.word) {
                 // The compiler turns `__builtin_sinf` into a call of `sinf`.
                 names.extend(text[token.span()].strip_prefix(b"__builtin_").map(word));
             }
@@ -116,8 +124,7 @@ impl Source {
     ) -> Vec<bool> {
         let always = self.graph.always.get_or_init(|| {
             let kept = (0..self.items.len()).filter(|&index| self.items[index].keep);
-            let implicit =
-                IMPLICIT.iter().flat_map(|name| self.graph.declaring(word(name.as_bytes())));
+            let implicit = words_of(IMPLICIT).flat_map(|name| self.graph.declaring(name));
             let mut reached = vec![false; self.items.len()];
             self.spread(
                 &mut reached,

@@ -1,11 +1,9 @@
-//! Writes the texts that are compiled: shards, the check and the signature probe.
+//! Writes the texts that are compiled: a shard, or the whole of a file.
 
-use super::items::{Item, Kernel, Kind};
-use super::lexer::{Directives, lex};
+use super::items::{Item, Kernel};
 use super::source::marker_before;
-use super::words::{DOT, word};
 use super::{Shard, Source};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::Range;
 
@@ -20,8 +18,6 @@ const INSTANCE_HASH: &str =
   return h ^ h >> 16;
 }
 ";
-
-const SEE_TYPES: &str = include_str!("see_types.cuh");
 
 /// Whether a text says which file and line each part comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,19 +36,8 @@ pub(crate) enum Cut {
     Nothing,
 }
 
-/// What the signature probe compiles.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct Probe {
-    /// For each kernel name, the parameters whose types must be described in full.
-    pub params: BTreeMap<String, BTreeSet<String>>,
-    /// The variables whose types must be.
-    pub globals: BTreeSet<String>,
-    /// The fields to follow within those types.
-    pub fields: BTreeSet<String>,
-}
-
 /// What stands between a kernel's braces.
-enum Body {
+pub(super) enum Body {
     Own,
     Other(String),
     /// Its own, after these statements.
@@ -99,93 +84,13 @@ impl Source {
         self.write("", &kept[..self.compiled_items], Lines::Kept, body)
     }
 
-    /// Every kernel with an empty body, and every variable on the device.
-    pub fn probe(&self, cut: Cut, probe: &Probe) -> Vec<u8> {
-        let (kept, with_body) = self.probed(|_| true, cut);
-        let see = |name: &String| format!("__cuda_build_see((__typeof__({name})*)0, 0);");
-        let body = |index, kernel: &Kernel| {
-            let wanted = probe.params.get(&kernel.name).into_iter().flatten();
-            let calls: String =
-                wanted.filter(|name| self.has_parameter(index, name)).map(see).collect();
-            if with_body.contains(&index) { Body::After(calls) } else { Body::Other(calls) }
-        };
-        let (mut prelude, mut ending) = (String::new(), String::new());
-        if !probe.params.is_empty() || !probe.globals.is_empty() {
-            let fields: Vec<_> = probe.fields.iter().zip(0..).collect();
-            let follow = fields.iter().map(|(name, number)| {
-                format!(
-                    "template <class T> __attribute__((device)) auto __cuda_build_field{number}(T*, int) -> \
-                     decltype(void((decltype(T::{name})*)0)) {{ __cuda_build_see((decltype(T::{name})*)0, 0); }}\n\
-                     template <class T> __attribute__((device)) void __cuda_build_field{number}(T*, long) {{}}\n"
-                )
-            });
-            let calls =
-                fields.iter().map(|(_, number)| format!("__cuda_build_field{number}((T*)0, 0);"));
-            prelude = SEE_TYPES.replace("FOLLOW_FIELDS", &follow.collect::<String>());
-            prelude = prelude.replace("SEE_FIELDS", &calls.collect::<String>());
-            let globals: String = probe.globals.iter().map(see).collect();
-            ending = format!(
-                "\nextern \"C\" __attribute__((global)) void __cuda_build_globals() {{ {globals} }}\n"
-            );
-        }
-        let text = self.write(&prelude, &kept, Lines::Dropped, body);
-        [without_grid_constants(text), ending.into_bytes()].concat()
-    }
-
-    /// The text with its bodies, for a file that does not compile without them.
-    pub fn probe_with_bodies(&self) -> Vec<u8> {
-        without_grid_constants(self.text.clone())
-    }
-
-    /// The user's part of a probe of the kernels `names`. Where it is equal, so are their signatures.
-    pub fn signature_text(&self, names: &BTreeSet<&str>) -> Vec<u8> {
-        let (mut kept, with_body) = self.probed(|name| names.contains(name), Cut::Library);
-        kept.iter_mut().zip(&self.items).for_each(|(kept, item)| *kept &= !item.is_library);
-        let body = |index, _: &Kernel| {
-            if with_body.contains(&index) { Body::Own } else { Body::Other(String::new()) }
-        };
-        self.write("", &kept, Lines::Dropped, body)
-    }
-
-    /// The items that a probe keeps, and the kernels that keep their bodies since those may instantiate others.
-    fn probed(&self, wanted: impl Fn(&str) -> bool, cut: Cut) -> (Vec<bool>, BTreeSet<usize>) {
-        let kernels: Vec<_> = self.kernels().filter(|(_, kernel)| wanted(&kernel.name)).collect();
-        let is_parent = |&index: &usize| {
-            let is_child = |&need: &u32| {
-                let (item, own) = (&self.items[need as usize], &self.items[index]);
-                item.kernel().is_some_and(|kernel| kernel.is_template) && item.names != own.names
-            };
-            let facts = self.own_code(index).into_iter().map(|index| self.facts(index));
-            facts.flat_map(|facts| facts.needs.iter().chain(&facts.body_needs)).any(is_child)
-        };
-        let has_templates = self.kernels().any(|(_, kernel)| kernel.is_template);
-        let with_body: BTreeSet<_> =
-            kernels.iter().map(|k| k.0).filter(|i| has_templates && is_parent(i)).collect();
-        let others = self.items.iter().enumerate().filter(|&(index, item)| {
-            cut == Cut::Nothing
-                || index >= self.compiled_items
-                || (!item.is_library && matches!(item.kind, Kind::State | Kind::DeviceDeclaration))
-                || (!item.is_library && has_templates && item.is_plain_host_code)
-        });
-        let roots = self.roots(&kernels).into_iter().chain(others.map(|(index, _)| index));
-        (self.reach(roots, |index| with_body.contains(&index)), with_body)
-    }
-
     /// The items without which `kernels` would not all exist.
-    fn roots(&self, kernels: &[(usize, &Kernel)]) -> BTreeSet<usize> {
+    pub(super) fn roots(&self, kernels: &[(usize, &Kernel)]) -> BTreeSet<usize> {
         let templates =
             kernels.iter().filter(|(_, kernel)| kernel.is_template).map(|&(index, _)| index);
         let mut roots = self.instantiators(templates);
         roots.extend(kernels.iter().map(|&(index, _)| index));
         roots
-    }
-
-    /// Whether the kernel's head has `name`, other than as a pack.
-    fn has_parameter(&self, index: usize, name: &str) -> bool {
-        let item = &self.items[index];
-        let head = item.span.start..item.kernel().map_or(item.span.end, |kernel| kernel.body.start);
-        let tokens = lex(&self.text[head], Directives::Whole).tokens;
-        tokens.windows(2).any(|pair| pair[1].word == word(name.as_bytes()) && pair[0].word != DOT)
     }
 
     /// The file and line of `item`, for messages.
@@ -203,7 +108,7 @@ impl Source {
         }
     }
 
-    fn write(
+    pub(super) fn write(
         &self,
         prelude: &str,
         kept: &[bool],
@@ -264,17 +169,4 @@ impl Source {
         }
         out.extend_from_slice(&self.text[at..span.end]);
     }
-}
-
-/// The debug information of a kernel leaves out its `__grid_constant__` parameters.
-fn without_grid_constants(mut text: Vec<u8>) -> Vec<u8> {
-    const MARK: &[u8] = b"__attribute__((grid_constant))";
-    let mut at = 0;
-    while let Some(found) = super::find(&text[at..], &MARK[15..]).map(|found| at + found) {
-        at = found + MARK.len() - 15;
-        if text[..at].ends_with(MARK) {
-            text[at - MARK.len()..at].fill(b' ');
-        }
-    }
-    text
 }

@@ -18,3 +18,9 @@ template <class T> __attribute__((device)) void __cuda_build_class(T*) {
   SEE_FIELDS
 }
 template <class T> __attribute__((device)) void __cuda_build_pointee(T* p) { __cuda_build_see(p, 0); }
+
+// Debug information also leaves out a parameter of over 128 bytes that nothing uses.
+template <class T> __attribute__((device)) int __cuda_build_use(const volatile T& value) {
+  __cuda_build_see((T*)0, 0);
+  return 0;
+}

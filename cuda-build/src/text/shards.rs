@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 const SHARD_WEIGHT: u64 = 24_000;
 /// What each kernel weighs besides its tokens.
 const KERNEL_WEIGHT: u64 = 150;
-/// What a `#pragma unroll` weighs.
-const UNROLL_WEIGHT: u64 = 150;
+/// In a kernel of this many tokens, each `#pragma unroll` adds its whole weight again.
+const UNROLL_SCALE: u64 = 8_000;
 
 /// The kernels with one unqualified name: overloads, or the instantiations of a template.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,10 +38,12 @@ impl Source {
     pub fn groups(&self, count: impl Fn(&str) -> u64) -> BTreeMap<String, Group> {
         let mut groups = BTreeMap::<String, Group>::new();
         for (index, kernel) in self.kernels().filter(|(_, kernel)| count(&kernel.name) > 0) {
-            let weigh = |index: usize| {
-                self.items[index].tokens as u64 + UNROLL_WEIGHT * self.facts(index).unrolls as u64
-            };
-            let weight = KERNEL_WEIGHT + self.own_code(index).into_iter().map(weigh).sum::<u64>();
+            let code = self.own_code(index);
+            let tokens: u64 = code.iter().map(|&index| self.items[index].tokens as u64).sum();
+            let unrolls: u64 = code.iter().map(|&index| self.facts(index).unrolls as u64).sum();
+            // Unrolled loops multiply each other, and the more so the more code is in them.
+            let growth = (unrolls * tokens).min(8 * UNROLL_SCALE);
+            let weight = KERNEL_WEIGHT + tokens + tokens * growth / UNROLL_SCALE;
             let group =
                 Group { weight, count: count(&kernel.name), is_template: kernel.is_template };
             groups.entry(kernel.name.clone()).or_default().widen(group);

@@ -52,7 +52,7 @@ words! {
     NOEXCEPT = "noexcept" OPERATOR = "operator" REQUIRES = "requires" STATIC = "static"
     STATIC_ASSERT = "static_assert" STRUCT = "struct" TEMPLATE = "template" THROW = "throw"
     TYPEDEF = "typedef" TYPEOF = "typeof" GNU_TYPEOF = "__typeof__" SHORT_TYPEOF = "__typeof"
-    UNION = "union" USING = "using" VIRTUAL = "virtual"
+    AUTO = "auto" FOR = "for" UNION = "union" USING = "using" VIRTUAL = "virtual"
     GLOBAL = "global" DEVICE = "device" CONSTANT = "constant" MANAGED = "managed" SHARED = "shared"
     MSVC_GLOBAL = "__global__" MSVC_DEVICE = "__device__" MSVC_CONSTANT = "__constant__"
     MSVC_MANAGED = "__managed__" MSVC_SHARED = "__shared__" USED = "used" GNU_USED = "__used__"

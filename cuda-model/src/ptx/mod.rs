@@ -95,12 +95,12 @@ pub struct Error {
     pub message: String,
 }
 
-/// A saved file as ptxas and the driver take it. They refuse a byte-order mark and any other byte outside
-/// ASCII, even in a comment.
+/// A saved file as ptxas, fatbinary and the driver take it, line for line. They refuse a byte-order mark
+/// and any other byte outside ASCII, and fatbinary takes a `.version` in a comment for the real one.
 pub fn clean(file: &[u8]) -> Vec<u8> {
     let text = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
-    let bytes = text.iter().filter(|&&byte| byte != b'\r');
-    bytes.map(|&byte| if byte.is_ascii() { byte } else { b'?' }).collect()
+    let bytes = scanner::without_comments(text).into_iter().filter(|&byte| byte != b'\r');
+    bytes.map(|byte| if byte.is_ascii() { byte } else { b'?' }).collect()
 }
 
 impl Module {

@@ -113,6 +113,18 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// `text` with each comment reduced to a space and its line breaks.
+pub(super) fn without_comments(text: &[u8]) -> Vec<u8> {
+    let (mut scanner, mut kept) = (Scanner::new(text), Vec::with_capacity(text.len()));
+    while scanner.at < text.len() {
+        let (start, is_comment) = (scanner.at, scanner.on_comment());
+        scanner.step();
+        kept.extend(is_comment.then_some(b' '));
+        kept.extend(text[start..scanner.at].iter().filter(|&&byte| !is_comment || byte == b'\n'));
+    }
+    kept
+}
+
 fn is_word(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'%')
 }

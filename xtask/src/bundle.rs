@@ -1,0 +1,107 @@
+//! `cargo xtask gpu-bundle`.
+
+use crate::cargo::{self, cargo, executables};
+use crate::sets;
+use anyhow::{Context, Result};
+use harness::capture;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The targets, for the crates that do not fix their own
+    #[arg(long, default_value = "90")]
+    arch: String,
+    /// Also pack the build benchmark with these sets of kernels, and the sccache on PATH
+    #[arg(long, value_delimiter = ',', value_name = "SET")]
+    build_bench: Vec<sets::Name>,
+    /// Leave out the tests and examples
+    #[arg(long)]
+    no_tests: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let stage = tempfile::tempdir()?;
+    if !args.no_tests {
+        add_tests(stage.path(), &args.arch)?;
+    }
+    if !args.build_bench.is_empty() {
+        add_build_bench(stage.path(), &args.build_bench)?;
+    }
+    let dir = cargo::root().join("gpu-bundle");
+    fs::create_dir_all(&dir)?;
+    fs::write(dir.join("run.sh"), include_str!("run.sh"))?;
+    let archive = dir.join("bundle.tar.xz");
+    capture(
+        Command::new("tar")
+            .env("XZ_OPT", "-1 -T0")
+            .arg("-cJf")
+            .arg(&archive)
+            .arg("-C")
+            .arg(stage.path())
+            .arg("."),
+    )?;
+    println!(
+        "gpu-bundle/ has {} MiB. On the GPU machine: bash gpu-bundle/run.sh",
+        archive.metadata()?.len() >> 20
+    );
+    Ok(())
+}
+
+/// The tests of packages with a `[package.metadata.gpu-bundle]` table, less those in its `skip`, and
+/// the programs of those packages and of `examples`. Programs named `bench-*` are benchmarks.
+fn add_tests(stage: &Path, arch: &str) -> Result<()> {
+    let metadata =
+        cargo_metadata::MetadataCommand::new().current_dir(cargo::root()).no_deps().exec()?;
+    let is_wanted = |package: &&cargo_metadata::Package| {
+        package.name == "examples" || !package.metadata["gpu-bundle"].is_null()
+    };
+    let packages: Vec<_> = metadata.packages.iter().filter(is_wanted).collect();
+    let mut build = cargo();
+    build.args(["build", "--release", "--all-features", "--bins", "--tests"]);
+    build.args(packages.iter().map(|package| format!("--package={}", package.name)));
+    for (artifact, path) in executables(build.env("CUDAARCHS", arch).env_remove("CUDA_GPU_TESTS"))?
+    {
+        let package = packages
+            .iter()
+            .find(|package| package.id == artifact.package_id)
+            .context("another package")?;
+        let (name, skipped) =
+            (&artifact.target.name, package.metadata["gpu-bundle"]["skip"].as_array());
+        let place = match artifact.profile.test {
+            true if artifact.target.is_bin()
+                || skipped.is_some_and(|list| list.iter().any(|s| s == name)) =>
+            {
+                continue;
+            }
+            true => format!("tests/{}-{name}", package.name),
+            false if name.starts_with("bench-") => format!("bin/{name}"),
+            false => format!("examples/{name}"),
+        };
+        add(&path, &stage.join(place))?;
+    }
+    Ok(())
+}
+
+fn add_build_bench(stage: &Path, sets: &[sets::Name]) -> Result<()> {
+    add(&std::env::current_exe()?, &stage.join("bin/xtask"))?;
+    for (name, dir) in
+        [("cargo-kernels", "cargo-kernels"), ("cudaforge-peer", "xtask/cudaforge-peer")]
+    {
+        add(&cargo::program(name, dir)?, &stage.join("bin").join(name))?;
+    }
+    let sccache = capture(Command::new("sh").args(["-c", "command -v sccache"]))
+        .context("sccache is not on PATH")?;
+    add(&PathBuf::from(sccache.trim()), &stage.join("bin/sccache"))?;
+    for (name, version, folder) in sets.iter().filter_map(|set| set.origin()) {
+        let to = stage.join(format!("corpus/{name}-{version}/{folder}"));
+        sets::copy_sources(&corpus::source(name, version)?.join(folder), &to)?;
+    }
+    Ok(())
+}
+
+fn add(program: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to.with_file_name(""))?;
+    capture(Command::new("strip").arg(program).arg("-o").arg(to)).map(drop)
+}

@@ -1,0 +1,77 @@
+//! The project's own commands: `cargo xtask --help`.
+
+mod bench;
+mod bundle;
+mod cargo;
+mod same_code;
+mod sets;
+
+use anyhow::Result;
+use cargo::{cargo, run};
+use clap::{Parser, Subcommand};
+use std::process::Command;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build an example, print its resources and, where there is a GPU, launch and verify it
+    Demo,
+    /// Run all tests, the GPU ones where there is a GPU
+    Test {
+        /// More arguments for `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Pack the GPU tests, examples and benchmarks for a machine that has no Rust
+    GpuBundle(bundle::Args),
+    /// Compare every kernel's instructions with plain nvcc's
+    SameCode(same_code::Args),
+    /// Measure against the peers
+    #[command(subcommand)]
+    Bench(Bench),
+}
+
+#[derive(Subcommand)]
+enum Bench {
+    /// Time builds
+    Build(bench::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => {
+            ensure_toolkit()?;
+            run(cargo().args(["run", "--package", "examples", "--bin", "demo"]))
+        }
+        Task::Test { args } => {
+            ensure_toolkit()?;
+            let mut test = cargo();
+            if !has_gpu() {
+                eprintln!("There is no GPU here, so the GPU tests are reported as ignored.");
+                test.env("CUDA_GPU_TESTS", "ignore");
+            }
+            run(test.args(["test", "--workspace", "--all-features", "--no-fail-fast"]).args(args))
+        }
+        Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),
+        Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
+        Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),
+    }
+}
+
+/// Installs the default toolkit if the machine has none.
+fn ensure_toolkit() -> Result<()> {
+    let find = || cuda_build::Build::new().out_dir("").toolkit();
+    if !find().is_ok_and(|toolkit| toolkit.location.missing.is_none()) {
+        run(cargo().args(["kernels", "toolkit", "install"]))?;
+    }
+    let toolkit = find()?;
+    eprintln!("CUDA {} at {}", toolkit.version, toolkit.location.nvcc.display());
+    Ok(())
+}
+
+/// Whether the driver lists a GPU. A broken one counts, so that its tests fail instead of being ignored.
+fn has_gpu() -> bool {
+    let listed = harness::capture(Command::new("nvidia-smi").arg("-L"))
+        .is_ok_and(|list| list.contains("GPU "));
+    listed || std::path::Path::new("/dev/nvidiactl").exists()
+}
