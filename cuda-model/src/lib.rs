@@ -4,10 +4,16 @@
 
 mod arch;
 mod code;
+pub mod layout;
 pub mod manifest;
+#[cfg(feature = "binding")]
+pub mod names;
+#[cfg(feature = "binding")]
+pub mod prototype;
 pub mod ptx;
 mod resources;
 pub mod signature;
+pub mod vector;
 
 pub use arch::{Arch, ParseArchError, Suffix};
 pub use code::{Code, ComputeCapability};

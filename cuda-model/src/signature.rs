@@ -169,9 +169,13 @@ impl Type {
 
 /// A kernel as C++ declares it: `saxpy(int n, const float* x)`.
 pub fn declaration(name: &str, params: &[Param]) -> String {
-    let spell = |param: &Param| match &param.name {
-        Some(name) => format!("{} {name}", param.spelling),
-        None => param.spelling.clone(),
-    };
-    format!("{name}({})", params.iter().map(spell).collect::<Vec<_>>().join(", "))
+    format!("{name}({})", params.iter().map(Param::to_string).collect::<Vec<_>>().join(", "))
+}
+
+/// As C++ declares it: `const float* x`.
+impl std::fmt::Display for Param {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.spelling)?;
+        self.name.iter().try_for_each(|name| write!(f, " {name}"))
+    }
 }

@@ -1,0 +1,263 @@
+//! The rule for which Rust type may stand for which C++ type.
+
+use super::{Field, Layout, Text};
+use crate::signature::Scalar;
+use std::fmt;
+
+/// How a Rust type differs from a C++ type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// The innermost struct and field that have the difference.
+    place: Option<(&'static str, &'static str)>,
+    problem: Problem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Problem {
+    Type(&'static Layout, &'static Layout),
+    ReadOnly,
+    Figure { what: &'static str, rust: usize, cpp: usize },
+    OnlyInCpp,
+    OnlyInRust,
+    Variant(&'static str, i128),
+}
+
+type Fit = Result<(), Mismatch>;
+
+impl Layout {
+    /// Whether this Rust type may be passed for a parameter of the C++ type `cpp`.
+    ///
+    /// # Errors
+    /// Gives the first difference.
+    pub const fn fits_parameter(&'static self, cpp: &'static Self) -> Fit {
+        match (self, cpp) {
+            // An empty C++ struct has one byte, which the launch supplies.
+            (Self::Record { size: 0, .. }, Self::Record { size: 1, fields: [], .. }) => Ok(()),
+            _ => self.fits(cpp),
+        }
+    }
+
+    /// Whether a pointer to this Rust type may stand for a pointer to the C++ type `cpp`.
+    ///
+    /// # Errors
+    /// Gives the first difference.
+    pub const fn fits_pointee(&'static self, cpp: &'static Self) -> Fit {
+        match (self, cpp) {
+            (Self::Void, _) | (_, Self::Void | Self::Opaque(_)) => Ok(()),
+            _ => self.fits(cpp),
+        }
+    }
+
+    /// Whether this Rust type has the size of `cpp`.
+    ///
+    /// # Errors
+    /// Gives both sizes.
+    pub const fn fits_size(&self, cpp: &Self) -> Fit {
+        figure("size", self.size(), cpp.size())
+    }
+
+    /// Whether this Rust type lies in memory as the C++ type `cpp` does, and means the same.
+    ///
+    /// # Errors
+    /// Gives the first difference.
+    pub const fn fits(&'static self, cpp: &'static Self) -> Fit {
+        let same = match (*self, *cpp) {
+            (Self::Scalar(rust), Self::Scalar(cpp)) => rust.is_like(cpp),
+            // An integer can hold a union of flags, which a Rust enum cannot.
+            (Self::Scalar(rust), Self::Enum { size, .. }) => {
+                rust.size() == size && !rust.is_float() && !matches!(rust, Scalar::Bool)
+            }
+            (Self::Pointer { to_const: true, .. }, Self::Pointer { to_const: false, .. }) => {
+                return fail(Problem::ReadOnly);
+            }
+            (Self::Pointer { to: rust, .. }, Self::Pointer { to: cpp, .. }) => {
+                return rust.fits_pointee(cpp);
+            }
+            (Self::Opaque(_), Self::Record { .. }) => true,
+            (Self::Array { of: rust, len }, Self::Array { of: cpp, len: cpp_len })
+                if len == cpp_len =>
+            {
+                return rust.fits(cpp);
+            }
+            (Self::Named { name, size }, Self::Record { name: cpp, size: cpp_size, .. }) => {
+                size == cpp_size && same_name(name, cpp)
+            }
+            (Self::Enum { size, values, .. }, Self::Enum { size: cpp_size, values: cpp, .. }) => {
+                return and(figure("size", size, cpp_size), variants(values, cpp));
+            }
+            (
+                Self::Record { name, size, align, fields: rust },
+                Self::Record { fields: theirs, .. },
+            ) => {
+                let whole =
+                    and(figure("alignment", align, cpp.align()), figure("size", size, cpp.size()));
+                return and(fields(name, rust, theirs), whole);
+            }
+            _ => false,
+        };
+        if same { Ok(()) } else { fail(Problem::Type(self, cpp)) }
+    }
+}
+
+const fn fail(problem: Problem) -> Fit {
+    Err(Mismatch { place: None, problem })
+}
+
+const fn and(first: Fit, second: Fit) -> Fit {
+    if first.is_err() { first } else { second }
+}
+
+const fn figure(what: &'static str, rust: usize, cpp: usize) -> Fit {
+    if rust == cpp { Ok(()) } else { fail(Problem::Figure { what, rust, cpp }) }
+}
+
+const fn fields(record: &'static str, rust: &[Field], cpp: &[Field]) -> Fit {
+    let mut index = 0;
+    while index < cpp.len() {
+        let theirs = &cpp[index];
+        let fit = match partner(theirs, index, rust) {
+            Some(ours) => {
+                and(figure("offset", ours.offset, theirs.offset), ours.layout.fits(theirs.layout))
+            }
+            None => fail(Problem::OnlyInCpp),
+        };
+        match fit {
+            Ok(()) => index += 1,
+            Err(Mismatch { place: None, problem }) => {
+                return Err(Mismatch { place: Some((record, theirs.name)), problem });
+            }
+            Err(_) => return fit,
+        }
+    }
+    index = 0;
+    while index < rust.len() {
+        let ours = &rust[index];
+        let is_padding = matches!(ours.name.as_bytes(), [b'_', ..]) || ours.layout.size() == 0;
+        if !is_padding && partner(ours, index, cpp).is_none() {
+            return Err(Mismatch {
+                place: Some((record, ours.name)),
+                problem: Problem::OnlyInRust,
+            });
+        }
+        index += 1;
+    }
+    Ok(())
+}
+
+/// The one of `others` that has the name of `field`, or its position where either has no name.
+const fn partner<'a>(field: &Field, position: usize, others: &'a [Field]) -> Option<&'a Field> {
+    let (mut index, mut found) = (0, None);
+    while index < others.len() {
+        let other = &others[index];
+        let is_partner = match field.name.is_empty() || other.name.is_empty() {
+            true => index == position,
+            false => same_name(field.name, other.name),
+        };
+        // `k` and `K` can both be fields; then the spelling that is exact wins.
+        if is_partner
+            && (found.is_none() || identical(field.name.as_bytes(), other.name.as_bytes()))
+        {
+            found = Some(other);
+        }
+        index += 1;
+    }
+    found
+}
+
+/// Each Rust variant needs the value of an enumerator: of one that ends in its name, if any does.
+const fn variants(mut rust: &[(&'static str, i128)], cpp: &[(&str, i128)]) -> Fit {
+    while let [(name, value), rest @ ..] = rust {
+        // The best rank among all enumerators, and among those with this value.
+        let (mut index, mut best, mut best_with_value) = (0, 1, 0);
+        while index < cpp.len() {
+            let rank = match before_suffix(cpp[index].0.as_bytes(), name.as_bytes()) {
+                Some([]) => 3,
+                Some(_) => 2,
+                None => 1,
+            };
+            if rank > best {
+                best = rank;
+            }
+            if cpp[index].1 == *value && rank > best_with_value {
+                best_with_value = rank;
+            }
+            index += 1;
+        }
+        if best_with_value < best {
+            return fail(Problem::Variant(name, *value));
+        }
+        rust = rest;
+    }
+    Ok(())
+}
+
+/// Whether two names differ in case and underscores at most.
+const fn same_name(a: &str, b: &str) -> bool {
+    matches!(before_suffix(a.as_bytes(), b.as_bytes()), Some([]))
+}
+
+/// What `name` has before `suffix`, case and underscores aside.
+const fn before_suffix<'a>(mut name: &'a [u8], mut suffix: &[u8]) -> Option<&'a [u8]> {
+    loop {
+        (name, suffix) = match (name, suffix) {
+            ([rest @ .., b'_'], _) => (rest, suffix),
+            (_, [rest @ .., b'_']) => (name, rest),
+            (_, []) => return Some(name),
+            ([a @ .., x], [b @ .., y]) if x.eq_ignore_ascii_case(y) => (a, b),
+            _ => return None,
+        };
+    }
+}
+
+const fn identical(mut a: &[u8], mut b: &[u8]) -> bool {
+    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
+        && *x == *y
+    {
+        (a, b) = (a_rest, b_rest);
+    }
+    a.is_empty() && b.is_empty()
+}
+
+impl Mismatch {
+    /// Says what differs, between `before` and `after`.
+    pub const fn describe(&self, before: &str, after: &str) -> Text {
+        let mut text = Text::new(before);
+        match self.place {
+            Some((record, field)) if !field.is_empty() => {
+                text.push("field `").push(field).push("` of `").push(record).push("` ")
+            }
+            Some((record, _)) => text.push("a field of `").push(record).push("` "),
+            None => text.push("it "),
+        };
+        match self.problem {
+            Problem::Type(rust, cpp) => {
+                text.push("has `").layout(rust).push("` where C++ has `").layout(cpp).push("`")
+            }
+            Problem::ReadOnly => {
+                text.push("is read-only, but the kernel may write to it; use `&mut`")
+            }
+            Problem::Figure { what, rust, cpp } => {
+                text.push("has ").push(what).push(" ").number(rust as i128);
+                text.push(" in Rust and ").number(cpp as i128).push(" in C++")
+            }
+            Problem::OnlyInCpp => text.push(
+                "is missing in Rust; add it, or mark its stand-in with `#[device(name = \"..\")]`",
+            ),
+            Problem::OnlyInRust => {
+                text.push("is not in C++; if it is padding, start its name with `_`")
+            }
+            Problem::Variant(name, value) => {
+                text.push("has the variant `").push(name).push("` = ").number(value);
+                text.push(", which is not its value in C++")
+            }
+        };
+        text.push(after);
+        text
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.describe("", "").as_str())
+    }
+}

@@ -1,0 +1,157 @@
+//! Types in a form that constants can hold, so that one rule compares Rust with C++ in a macro, in
+//! constant evaluation and at run time.
+
+mod conversion;
+mod fit;
+mod text;
+
+pub use fit::Mismatch;
+pub use text::Text;
+
+use crate::signature::Scalar;
+
+/// How a Rust or C++ type lies in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// `void`, behind a pointer.
+    Void,
+    /// A number or `bool`.
+    Scalar(Scalar),
+    /// An address in device memory.
+    Pointer {
+        /// The pointee.
+        to: &'static Layout,
+        /// Whether the pointee may only be read.
+        to_const: bool,
+    },
+    /// A fixed-size array.
+    Array {
+        /// The element type.
+        of: &'static Layout,
+        /// The number of elements.
+        len: usize,
+    },
+    /// A struct.
+    Record {
+        /// Its name.
+        name: &'static str,
+        /// Its size in bytes.
+        size: usize,
+        /// Its alignment in bytes.
+        align: usize,
+        /// Its fields.
+        fields: &'static [Field],
+    },
+    /// An enum without data.
+    Enum {
+        /// Its name.
+        name: &'static str,
+        /// Its size in bytes.
+        size: usize,
+        /// The name and value of each enumerator.
+        values: &'static [(&'static str, i128)],
+    },
+    /// A Rust type that stands for the C++ struct of this name and no other.
+    Named {
+        /// The C++ name.
+        name: &'static str,
+        /// Its size in bytes.
+        size: usize,
+    },
+    /// A pointee that is known by name only.
+    Opaque(&'static str),
+}
+
+/// One field of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Its name. A Rust field without one stands for the C++ field at the same position.
+    pub name: &'static str,
+    /// Bytes from the start of the struct.
+    pub offset: usize,
+    /// Its type.
+    pub layout: &'static Layout,
+}
+
+impl Layout {
+    /// The size in bytes. It is zero for a type that can only be pointed to.
+    pub const fn size(&self) -> usize {
+        match *self {
+            Self::Void | Self::Opaque(_) => 0,
+            Self::Scalar(scalar) => scalar.size(),
+            Self::Pointer { .. } => 8,
+            Self::Array { of, len } => of.size().saturating_mul(len),
+            Self::Record { size, .. } | Self::Enum { size, .. } | Self::Named { size, .. } => size,
+        }
+    }
+
+    /// The alignment of a C++ type in bytes.
+    pub const fn align(&self) -> usize {
+        match *self {
+            Self::Array { of, .. } => of.align(),
+            Self::Record { align, .. } => align,
+            _ => self.size(),
+        }
+    }
+
+    /// Whether a value holds an address, or has a type that is not known.
+    pub const fn may_hold_address(&self) -> bool {
+        match *self {
+            Self::Scalar(_) | Self::Enum { .. } => false,
+            Self::Void | Self::Opaque(_) | Self::Pointer { .. } => true,
+            // The 8-bit floats are numbers; a tensor map describes memory.
+            Self::Named { size, .. } => size >= 8,
+            Self::Array { of, .. } => of.may_hold_address(),
+            Self::Record { mut fields, .. } => {
+                while let [field, rest @ ..] = fields {
+                    if field.layout.may_hold_address() {
+                        return true;
+                    }
+                    fields = rest;
+                }
+                false
+            }
+        }
+    }
+}
+
+impl Scalar {
+    /// The Rust type that stands for it.
+    pub const fn rust_name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::Char | Self::I8 => "i8",
+            Self::U8 => "u8",
+            Self::I16 => "i16",
+            Self::U16 => "u16",
+            Self::I32 => "i32",
+            Self::U32 => "u32",
+            Self::I64 => "i64",
+            Self::U64 => "u64",
+            Self::I128 => "i128",
+            Self::U128 => "u128",
+            Self::Isize => "isize",
+            Self::Usize => "usize",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+
+    /// Whether it is a floating-point number.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether both have the same values in the same bits. `char` goes with either sign.
+    pub const fn is_like(self, other: Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::Char, Self::I8 | Self::U8)
+                | (Self::I8 | Self::U8, Self::Char)
+                | (Self::Usize | Self::U64, Self::Usize | Self::U64)
+                | (Self::Isize | Self::I64, Self::Isize | Self::I64)
+        ) || self as u8 == other as u8
+    }
+}

@@ -1,0 +1,229 @@
+//! Picking a compiled kernel by name, and holding a prototype against it.
+
+use super::parser::Parser;
+use super::{Prototype, tokens};
+use crate::names;
+use crate::ptx::{self, Class};
+use crate::signature::{Param, Type};
+use cpp_demangle::DemangleOptions;
+use std::fmt;
+
+/// The symbol of a compiled kernel, with what its mangling tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// What the driver calls it.
+    pub mangled: String,
+    /// Its C++ name, such as `ns::scale<256,float>`.
+    pub name: String,
+    /// Its parameter list, unless it is `extern "C"`.
+    parameters: Option<String>,
+}
+
+impl Symbol {
+    /// Reads `mangled`, which may be a plain name.
+    pub fn new(mangled: &str) -> Self {
+        let split = |text: String| {
+            let text = text.replace("(anonymous namespace)::", "");
+            let mut depth = 0;
+            let open = text.strip_suffix(')')?.rfind(|c| {
+                depth += i32::from(c == ')') - i32::from(c == '(');
+                depth < 0
+            })?;
+            Some((names::compact(&text[..open]), Some(text[open + 1..text.len() - 1].to_owned())))
+        };
+        let (name, parameters) =
+            demangle(mangled).and_then(split).unwrap_or((mangled.to_owned(), None));
+        Self { mangled: mangled.to_owned(), name, parameters }
+    }
+
+    /// The parameters that `prototype` gives it, once they agree with its mangling and with the
+    /// `storage` that its code declares.
+    ///
+    /// # Errors
+    /// Names the parameter that differs, or the place at which the text cannot be read.
+    pub fn signature(
+        &self,
+        prototype: Prototype<'_>,
+        storage: &[ptx::Param],
+    ) -> Result<Vec<Param>, String> {
+        let (origin, candidates) = match prototype {
+            Prototype::Text(text) => ("the prototype", vec![super::parse(text)]),
+            Prototype::Source(text) => (
+                "the source",
+                super::in_source(
+                    text,
+                    names::without_namespaces(names::without_arguments(&self.name)),
+                ),
+            ),
+        };
+        let results = candidates.into_iter().map(|params| {
+            let params = params.map_err(|error| format!("cannot read {origin}: {error}"))?;
+            let agreed = self.verify(&params, storage).map(|()| params);
+            agreed.map_err(|problem| format!("{origin} does not match `{self}`: {problem}"))
+        });
+        let (agreeing, others): (Vec<_>, Vec<_>) = results.partition(Result::is_ok);
+        let types =
+            |params: &Vec<Param>| params.iter().map(|param| param.ty.clone()).collect::<Vec<_>>();
+        let mut lists = agreeing.iter().flatten().map(types);
+        if lists.next().is_some_and(|first| lists.any(|other| other != first)) {
+            return Err(format!(
+                "the source has several `{}` that fit its code; give a prototype",
+                self.name
+            ));
+        }
+        // A definition follows its declarations, and has the names.
+        agreeing.into_iter().next_back().or(others.into_iter().next()).unwrap_or_else(|| {
+            Err(format!("the source has no `__global__` function `{}`; if a macro makes it, give a prototype", self.name))
+        })
+    }
+
+    fn verify(&self, params: &[Param], storage: &[ptx::Param]) -> Result<(), String> {
+        if params.len() != storage.len() {
+            return Err(format!(
+                "it has {} parameters, and the code has {}",
+                params.len(),
+                storage.len()
+            ));
+        }
+        let mangled = self.mangled_types().filter(|types| types.len() == params.len());
+        for (index, (param, stored)) in params.iter().zip(storage).enumerate() {
+            let found = match mangled.as_ref().map(|types| &types[index]) {
+                _ if !is_stored_as(&param.ty, stored) => {
+                    format!("the code has {}", describe(stored))
+                }
+                Some((spelling, Some(ty))) if !is_same(&param.ty, ty) => {
+                    format!("the mangled name has `{spelling}`")
+                }
+                _ => continue,
+            };
+            return Err(format!("parameter {} is `{}`, but {found}", index + 1, param.spelling));
+        }
+        Ok(())
+    }
+
+    /// Each parameter's spelling in the mangled name, and its type where a prototype could name it.
+    fn mangled_types(&self) -> Option<Vec<(&str, Option<Type>)>> {
+        let mut depth = 0;
+        let pieces = self.parameters.as_ref()?.split(|c| {
+            depth += i32::from(matches!(c, '(' | '<')) - i32::from(matches!(c, ')' | '>'));
+            depth == 0 && c == ','
+        });
+        let read = |piece| {
+            let mut parser = Parser::new(piece);
+            let tokens = tokens::split(piece);
+            // Any other name is the user's own struct or enum.
+            let is_own = |name: &&&str| {
+                super::types::named(name).is_none() && !super::types::is_keyword(name)
+            };
+            if let Some(&name) = tokens.first().filter(is_own) {
+                parser.aliases.insert(name, (Type::Opaque(name.to_owned()), false));
+            }
+            (piece.trim(), parser.declarator(piece, &tokens).ok().map(|it| it.ty))
+        };
+        Some(pieces.map(read).collect())
+    }
+}
+
+/// The index of the kernel that `name` picks: a symbol, a C++ name with or without namespaces and
+/// template arguments, or one with its parameter list. A single kernel needs no name.
+///
+/// # Errors
+/// Lists the candidates.
+pub fn pick(symbols: &[Symbol], name: Option<&str>) -> Result<usize, String> {
+    let spellings: [fn(&Symbol) -> String; 5] = [
+        |it| it.mangled.clone(),
+        |it| it.name.clone(),
+        |it| names::compact(&it.to_string()),
+        |it| names::without_namespaces(&it.name).to_owned(),
+        |it| names::without_namespaces(names::without_arguments(&it.name)).to_owned(),
+    ];
+    let all = 0..symbols.len();
+    let found: Vec<_> = match name.map(names::compact) {
+        None => all.collect(),
+        Some(name) => spellings
+            .iter()
+            .map(|spell| {
+                all.clone().filter(|&index| spell(&symbols[index]) == name).collect::<Vec<_>>()
+            })
+            .find(|found| !found.is_empty())
+            .unwrap_or_default(),
+    };
+    let candidates = names::list(found.iter().map(|&index| &symbols[index]));
+    match (&found[..], name) {
+        (&[index], _) => Ok(index),
+        ([], None) => Err("the code has no kernel".to_owned()),
+        ([], Some(name)) => Err(format!(
+            "there is no kernel `{name}`; {}",
+            names::suggestion(name, symbols.iter().map(|it| &*it.name))
+        )),
+        (_, None) => Err(format!("there are several kernels; name one of {candidates}")),
+        (_, Some(name)) => Err(format!("`{name}` fits several kernels; name one of {candidates}")),
+    }
+}
+
+fn demangle(symbol: &str) -> Option<String> {
+    /// Substitutions can double the text at each step, so a short symbol could fill the memory.
+    struct Limited(String);
+    impl fmt::Write for Limited {
+        fn write_str(&mut self, piece: &str) -> fmt::Result {
+            self.0 += piece;
+            if self.0.len() > 1 << 16 { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    let mut text = Limited(String::new());
+    let symbol = cpp_demangle::Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()?;
+    symbol.structured_demangle(&mut text, &DemangleOptions::new().no_return_type()).ok()?;
+    Some(text.0)
+}
+
+fn is_stored_as(ty: &Type, stored: &ptx::Param) -> bool {
+    let class_fits = match (ty, stored.class) {
+        (_, Class::Bits) => true,
+        (Type::Pointer { .. }, class) => matches!(class, Class::Pointer | Class::Integer),
+        // `__half` is a struct to nvcc, and `__int128` is passed as bytes.
+        (Type::Scalar(scalar), Class::Array) => {
+            scalar.size() == 16 || (scalar.is_float() && scalar.size() == 2)
+        }
+        (Type::Scalar(scalar), class) => {
+            class == if scalar.is_float() { Class::Float } else { Class::Integer }
+        }
+        (_, class) => class == Class::Array,
+    };
+    class_fits && ty.size() == Some(stored.size)
+}
+
+fn describe(stored: &ptx::Param) -> String {
+    let kind = match stored.class {
+        Class::Integer if stored.size == 8 => "an integer or pointer",
+        Class::Integer => "an integer",
+        Class::Float => "a float",
+        Class::Bits => "a value",
+        Class::Pointer => "a pointer",
+        Class::Array => "a struct",
+    };
+    format!("{kind} of {} bytes", stored.size)
+}
+
+fn is_same(stated: &Type, mangled: &Type) -> bool {
+    match (stated, mangled) {
+        (Type::Scalar(a), Type::Scalar(b)) => a.is_like(*b),
+        (Type::Pointer { to: a, to_const }, Type::Pointer { to: b, to_const: other }) => {
+            to_const == other
+                && match (&**a, &**b) {
+                    (Type::Opaque(_) | Type::Record(_), Type::Opaque(_)) => true,
+                    (_, Type::Opaque(_)) => false,
+                    _ => is_same(a, b),
+                }
+        }
+        // An enum by value, which a prototype gives as its integer.
+        (Type::Scalar(_) | Type::Record(_), Type::Opaque(_)) => true,
+        _ => stated == mangled,
+    }
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.parameters.iter().try_for_each(|parameters| write!(f, "({parameters})"))
+    }
+}

@@ -1,0 +1,63 @@
+//! Kernels in the text of a `.cu` file.
+
+use super::Error;
+use super::parser::Parser;
+use super::tokens::{self, is_name, length_until};
+use crate::signature::{Param, Type};
+
+pub(super) fn kernels(source: &str, wanted: &str) -> Vec<Result<Vec<Param>, Error>> {
+    let tokens = tokens::split(source);
+    let mut parser = Parser::new(source);
+    let (mut rest, mut found) = (&tokens[..], Vec::new());
+    while let [first, tail @ ..] = rest {
+        rest = tail;
+        match (*first, tail) {
+            ("struct" | "class" | "union", [name, "{" | ";" | ":", ..]) => {
+                parser.aliases.entry(name).or_insert((Type::Opaque((*name).to_owned()), false));
+            }
+            ("typedef" | "using", _) => {
+                let statement;
+                (statement, rest) = tail.split_at(length_until(tail, &[";"]).unwrap_or(tail.len()));
+                alias(&mut parser, first, statement);
+            }
+            ("__global__", _) => {
+                // Attributes such as `__launch_bounds__(256)` have parentheses too.
+                while let [name, tail @ ..] = rest
+                    && !matches!(*name, "{" | ";")
+                {
+                    rest = tail;
+                    let ["(", inner @ ..] = tail else { continue };
+                    let length = length_until(inner, &[")"]);
+                    rest = &inner[length.unwrap_or(inner.len())..];
+                    if *name == wanted {
+                        found.push(match length {
+                            Some(length) => parser.list(&inner[..length]),
+                            None => Err(parser.error(tail[0], "this `(` is never closed")),
+                        });
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Learns a typedef. One that cannot be read is an error only where a kernel uses it.
+fn alias<'a>(parser: &mut Parser<'a>, keyword: &str, statement: &[&'a str]) {
+    let (name, ty) = match statement {
+        ["struct" | "union", .., "}", name] if is_name(name) => {
+            parser.aliases.insert(name, (Type::Opaque((*name).to_owned()), false));
+            return;
+        }
+        [name, "=", ty @ ..] => (Some(*name), ty),
+        // An array type would be read as the pointer that it decays to.
+        [.., "]"] => return,
+        _ => (None, statement),
+    };
+    if let Ok(it) = parser.declarator(keyword, ty)
+        && let Some(name) = name.or(it.name)
+    {
+        parser.aliases.insert(name, (it.ty, it.is_const));
+    }
+}
