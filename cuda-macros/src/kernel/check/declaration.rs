@@ -1,0 +1,163 @@
+//! A declared function.
+
+use super::search::{Argument, Bindings, Query};
+use super::{cpp_params, parameters, with_block_size};
+use crate::errors::Errors;
+use crate::kernel::manifest::File;
+use crate::kernel::parse::Options;
+use crate::kernel::plan::{Head, Instance, Param, Wrapper};
+use cuda_model::manifest::{Kernel, Variant};
+use cuda_model::names;
+use cuda_model::prototype::{self, Symbol};
+use proc_macro2::{Literal, TokenStream};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{GenericParam, LitStr, Signature};
+
+pub fn check<'a>(
+    head: Head,
+    signature: Signature,
+    params: Vec<Param>,
+    options: &'a Options,
+    file: Option<&'a File>,
+    errors: &mut Errors,
+) -> Wrapper<'a> {
+    let (mut generics, mut instances) = (signature.generics.clone(), Vec::new());
+    if let Some(file) = file {
+        generics = with_block_size(generics, file);
+        instances =
+            Declaration { signature: &signature, params: &params, options, file }.instances(errors);
+    }
+    Wrapper { head, generics, params, contract: options.contract.as_ref(), instances }
+}
+
+struct Declaration<'d, 'a> {
+    signature: &'d Signature,
+    params: &'d [Param],
+    options: &'a Options,
+    file: &'a File,
+}
+
+impl<'a> Declaration<'_, 'a> {
+    fn instances(&self, errors: &mut Errors) -> Vec<Instance<'a>> {
+        let (query, module) = (self.query(), self.file.module());
+        let name = self
+            .options
+            .name
+            .as_ref()
+            .map_or(self.signature.ident.to_token_stream(), LitStr::to_token_stream);
+        if let Some((block, _)) =
+            self.options.block.as_ref().filter(|_| self.file.has_block_sizes())
+        {
+            errors.at(block, "each variant of this file has its own block size; remove `block`");
+        }
+        let mut found = Vec::new();
+        for variant in &module.variants {
+            match self.search(&query, &variant.kernels) {
+                Ok(kernels) => found.extend(
+                    kernels.into_iter().map(|(kernel, bindings)| (variant, kernel, bindings)),
+                ),
+                Err(message) => {
+                    errors.at(&name, message);
+                    return Vec::new();
+                }
+            }
+        }
+        if found.is_empty() {
+            let kernels = module.variants.iter().flat_map(|variant| &variant.kernels);
+            let near = names::suggestion(
+                &query.pattern,
+                kernels.map(|kernel| &**kernel.aliases.first().unwrap_or(&kernel.name)),
+            );
+            let hint = "a template needs `instantiate` in build.rs";
+            errors.at(
+                &name,
+                format!("{} has no kernel `{}`; {near}\n{hint}", module.name, query.pattern),
+            );
+        }
+        let instance = |(variant, kernel, bindings)| {
+            self.instance(&query, variant, kernel, &bindings, &name, errors)
+        };
+        found.into_iter().filter_map(instance).collect()
+    }
+
+    fn query(&self) -> Query<'_> {
+        let name = self
+            .options
+            .name
+            .as_ref()
+            .map_or(self.signature.ident.unraw().to_string(), LitStr::value);
+        let generics = self.signature.generics.params.iter().filter_map(|param| match param {
+            GenericParam::Type(it) => Some((it.ident.to_string(), true)),
+            GenericParam::Const(it) => Some((it.ident.to_string(), false)),
+            GenericParam::Lifetime(_) => None,
+        });
+        Query { pattern: names::compact(&name), generics: generics.collect(), params: self.params }
+    }
+
+    fn search(
+        &self,
+        query: &Query<'_>,
+        kernels: &'a [Kernel],
+    ) -> Result<Vec<(&'a Kernel, Bindings)>, String> {
+        if !self.file.is_ptx() {
+            return query.run(kernels);
+        }
+        if !query.generics.is_empty() {
+            return Err(
+                "a prototype states one signature, so a PTX kernel cannot be generic".into()
+            );
+        }
+        let symbols: Vec<_> = kernels.iter().map(|kernel| Symbol::new(&kernel.name)).collect();
+        let needs_name = self.options.name.is_some() || symbols.len() != 1;
+        let index = prototype::pick(&symbols, needs_name.then_some(&query.pattern))?;
+        Ok(vec![(&kernels[index], Bindings::new())])
+    }
+
+    fn instance(
+        &self,
+        query: &Query<'_>,
+        variant: &'a Variant,
+        kernel: &'a Kernel,
+        bindings: &Bindings,
+        name: &TokenStream,
+        errors: &mut Errors,
+    ) -> Option<Instance<'a>> {
+        let Options { prototype, source, block, .. } = self.options;
+        let shown = if self.file.is_ptx() {
+            Symbol::new(&kernel.name).name
+        } else {
+            kernel.aliases.first().unwrap_or(&kernel.name).clone()
+        };
+        let params =
+            match cpp_params(kernel, prototype.as_ref().map(LitStr::value).as_deref(), self.file) {
+                Ok(params) => params,
+                Err(reason) => {
+                    let place = prototype
+                        .as_ref()
+                        .or(source.as_ref())
+                        .map_or(name.clone(), LitStr::to_token_stream);
+                    errors.at(place, format!("cannot bind `{shown}`: {reason}"));
+                    return None;
+                }
+            };
+        let assertions =
+            parameters::check(self.signature, self.params, &shown, &params, bindings, errors);
+        let declared = query.generics.iter().map(|(generic, _)| match &bindings[generic] {
+            Argument::Type(element) => element.path(),
+            Argument::Const(value) => value.parse().expect("it is an integer or a bool"),
+        });
+        let block_size =
+            variant.block_size.map(|size| Literal::u32_unsuffixed(size).to_token_stream());
+        let block =
+            variant.block_size.map(|size| [size, 1, 1]).or(block.as_ref().map(|(_, shape)| *shape));
+        Some(Instance {
+            arguments: block_size.into_iter().chain(declared).collect(),
+            variant,
+            kernel,
+            params,
+            block,
+            assertions,
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Holds an item against the manifest.
+
+mod declaration;
+mod elements;
+mod idents;
+mod module;
+mod parameters;
+mod search;
+mod types;
+mod values;
+
+use super::manifest::File;
+use super::parse::{Item, Options};
+use super::plan::Plan;
+use crate::errors::Errors;
+use cuda_model::manifest::Kernel;
+use cuda_model::prototype::{Prototype, Symbol};
+use cuda_model::signature::{Param, Signature};
+use std::borrow::Cow;
+use syn::Generics;
+
+pub fn item<'a>(
+    item: Item,
+    options: &'a Options,
+    file: Option<&'a File>,
+    errors: &mut Errors,
+) -> Plan<'a> {
+    if let Some(option) = options.prototype.as_ref().or(options.source.as_ref())
+        && file.is_some_and(|file| !file.is_ptx())
+    {
+        errors.at(option, "only PTX needs this; the compiler gives the signatures of a .cu file");
+    }
+    let mut plan = Plan::default();
+    match (item, file) {
+        (Item::Function(head, signature, params), _) => {
+            plan.wrappers.push(declaration::check(head, *signature, params, options, file, errors));
+        }
+        (Item::Module(head, content), _) => {
+            plan = file.map(module::check).unwrap_or_default();
+            plan.module = Some((head, content));
+        }
+        (Item::Static(head, ty), Some(file)) => {
+            plan.variables.extend(errors.take(values::variable(head, &ty, options, file)))
+        }
+        (Item::Const(head, ty), Some(file)) => {
+            plan.constants.extend(errors.take(values::constant(head, &ty, options, file)))
+        }
+        (_, None) => {}
+    }
+    plan
+}
+
+/// The C++ parameters of `kernel`, or why they are not known.
+fn cpp_params<'a>(
+    kernel: &'a Kernel,
+    prototype: Option<&str>,
+    file: &File,
+) -> Result<Cow<'a, [Param]>, String> {
+    match &kernel.signature {
+        Signature::Cpp(params) => Ok(Cow::Borrowed(params)),
+        Signature::Unknown(reason) => Err(reason.clone()),
+        Signature::Ptx(storage) => {
+            let source = file.source.as_ref().map(|(_, text)| Prototype::Source(text));
+            let missing = "PTX does not say what its pointers point to; add `prototype = \"float *, int\"` or `source = \"file.cu\"`";
+            let prototype = prototype.map(Prototype::Text).or(source).ok_or(missing)?;
+            Symbol::new(&kernel.name).signature(prototype, storage).map(Cow::Owned)
+        }
+    }
+}
+
+/// `generics`, with the block size in front if `file` has any.
+fn with_block_size(mut generics: Generics, file: &File) -> Generics {
+    if file.has_block_sizes() {
+        generics.params.insert(0, syn::parse_quote!(const BLOCK_SIZE: u32));
+    }
+    generics
+}

@@ -1,0 +1,216 @@
+//! A `mod`: everything in a file.
+
+use super::elements::scalar_path;
+use super::idents::Scope;
+use super::types::Types;
+use super::{cpp_params, with_block_size};
+use crate::kernel::manifest::File;
+use crate::kernel::plan::{Instance, Kind, Param, PerVariant, Plan, Unbound, Wrapper};
+use cuda_model::layout::Layout;
+use cuda_model::manifest::{Kernel, Variant};
+use cuda_model::names;
+use cuda_model::prototype::Symbol;
+use cuda_model::signature::{self, Signature, Type};
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, quote};
+use std::collections::BTreeMap;
+use syn::Generics;
+
+/// One kernel in each variant that has it.
+type Group<'a> = Vec<(&'a Variant, &'a Kernel)>;
+
+pub fn check(file: &File) -> Plan<'_> {
+    let (variants, groups) = (&file.module().variants, groups(file));
+    let (mut plan, mut types) = (Plan::default(), Types::default());
+    let others = variants.iter().flat_map(|it| {
+        it.globals.iter().map(|it| &it.name).chain(it.constants.iter().map(|it| &it.name))
+    });
+    groups
+        .iter()
+        .map(|(name, _)| name)
+        .chain(others)
+        .for_each(|name| types.scope.reserve_namespaces(name));
+
+    // Kernels choose their names first, so that a new type cannot rename one.
+    let heads: Vec<_> = groups.iter().map(|(name, _)| types.scope.head(name)).collect();
+    let constants = variants
+        .iter()
+        .flat_map(|variant| variant.constants.iter().map(move |it| (&it.name, variant, it)));
+    plan.constants = per_variant(constants, &mut types, |_, constant, _| scalar_path(constant.ty));
+    let globals = variants
+        .iter()
+        .flat_map(|variant| variant.globals.iter().map(move |it| (&it.name, variant, it)));
+    let globals = globals.filter(|(.., global)| global.ty.size().is_some_and(|size| size > 0));
+    plan.variables = per_variant(globals, &mut types, |types, global, depth| {
+        types.rust(Layout::of(&global.ty), depth)
+    });
+
+    for (head, (_, group)) in heads.into_iter().zip(groups) {
+        match instances(&group, file) {
+            Ok(instances) => {
+                // In Rust a parameter cannot have the name of a constant or of a tuple struct.
+                let mut scope = Scope::default();
+                let params: Vec<_> = instances[0]
+                    .params
+                    .iter()
+                    .map(|it| param(it, head.namespaces.len(), &mut types))
+                    .collect();
+                let enums = types
+                    .definitions
+                    .iter()
+                    .filter(|it| matches!(it.layout, Layout::Enum { .. }))
+                    .map(|it| &it.ident);
+                plan.constants
+                    .iter()
+                    .map(|it| &it.head.ident)
+                    .chain(enums)
+                    .for_each(|taken| _ = scope.claim(&taken.to_string()));
+                scope.claim("BLOCK_SIZE");
+                let named = (0..).zip(&*instances[0].params).zip(params).map(
+                    |((index, cpp), (kind, element))| {
+                        let name = scope.claim(&cpp.name.clone().unwrap_or(format!("arg{index}")));
+                        Param { name, kind, whole: element.clone(), element }
+                    },
+                );
+                let (params, generics) =
+                    (named.collect(), with_block_size(Generics::default(), file));
+                plan.wrappers.push(Wrapper { head, generics, params, contract: None, instances });
+            }
+            Err(reason) => {
+                plan.unbound.push(Unbound { head, name: group[0].1.name.clone(), reason })
+            }
+        }
+    }
+    plan.types = types.definitions;
+    plan
+}
+
+/// Each kernel with the C++ text that its wrapper is named after.
+fn groups(file: &File) -> Vec<(String, Group<'_>)> {
+    let mut by_name = BTreeMap::<String, BTreeMap<Vec<&str>, Group<'_>>>::new();
+    for variant in &file.module().variants {
+        let namesakes = variant.kernels.chunk_by(|a, b| a.name == b.name);
+        for (kernel, is_overloaded) in
+            namesakes.flat_map(|all| all.iter().map(|it| (it, all.len() > 1)))
+        {
+            let (name, spellings) = match &kernel.signature {
+                Signature::Cpp(params) => {
+                    (stable_name(kernel, variant), params.iter().map(|it| &*it.spelling).collect())
+                }
+                Signature::Ptx(_) => (Symbol::new(&kernel.name).name, vec![&*kernel.name]),
+                Signature::Unknown(reason) => (stable_name(kernel, variant), vec![&**reason]),
+            };
+            let overloads = by_name.entry(name).or_default();
+            // A spelling can hold the block size, so only a second kernel in one variant is an overload.
+            let key = if is_overloaded || matches!(kernel.signature, Signature::Ptx(_)) {
+                spellings
+            } else {
+                Vec::new()
+            };
+            overloads.entry(key).or_default().push((variant, kernel));
+        }
+    }
+    let mut groups = Vec::new();
+    for (name, overloads) in by_name {
+        for (spellings, group) in &overloads {
+            let differs = |&(index, own): &(usize, &&str)| {
+                overloads.keys().any(|other| other.get(index) != Some(own))
+            };
+            let own = spellings
+                .iter()
+                .enumerate()
+                .filter(differs)
+                .map(|(_, it)| format!(" {}", it.replace("const ", "").replace("::", " ")));
+            groups.push((name.clone() + &own.collect::<String>(), group.clone()));
+        }
+    }
+    groups
+}
+
+/// The name that `kernel` has in every variant: `scale<float>` for `scale<BLOCK_SIZE, float>`.
+fn stable_name(kernel: &Kernel, variant: &Variant) -> String {
+    let Some(alias) = kernel.aliases.first() else { return kernel.name.clone() };
+    let Some(size) = variant.block_size.map(|size| size.to_string()) else { return alias.clone() };
+    let alias = names::compact(alias);
+    let pieces = alias
+        .split(['<', ',', '>'])
+        .zip(kernel.name.split(['<', ',', '>']).chain(std::iter::repeat("")));
+    let is_macro = |(written, value): &(&str, &str)| {
+        value.trim_end_matches(char::is_alphabetic) == size && !written.starts_with(&size)
+    };
+    pieces
+        .filter(|piece| !is_macro(piece))
+        .map(|(written, _)| written)
+        .collect::<Vec<_>>()
+        .join("<")
+}
+
+fn instances<'a>(group: &Group<'a>, file: &File) -> Result<Vec<Instance<'a>>, String> {
+    let mut instances = Vec::<Instance<'_>>::new();
+    for &(variant, kernel) in group {
+        if instances.iter().any(|earlier| std::ptr::eq(earlier.variant, variant)) {
+            return Err("two kernels have this name and these parameters".into());
+        }
+        let params = cpp_params(kernel, None, file)?;
+        let first = instances.first().map_or(&params, |first| &first.params);
+        if first.len() != params.len() {
+            return Err("its number of parameters depends on the block size".into());
+        }
+        for (index, (param, first)) in params.iter().zip(&**first).enumerate() {
+            let problem = match param.ty.size() {
+                None => "has a type whose layout is not known",
+                _ if param.ty != first.ty => "has a type that depends on the block size",
+                _ => continue,
+            };
+            let name = param.name.clone().unwrap_or((index + 1).to_string());
+            return Err(format!("parameter `{name}` (`{}`) {problem}", param.spelling));
+        }
+        let arguments = variant
+            .block_size
+            .iter()
+            .map(|&size| Literal::u32_unsuffixed(size).to_token_stream())
+            .collect();
+        let block = variant.block_size.map(|size| [size, 1, 1]);
+        instances.push(Instance {
+            arguments,
+            variant,
+            kernel,
+            params,
+            block,
+            assertions: Vec::new(),
+        });
+    }
+    Ok(instances)
+}
+
+fn param(cpp: &signature::Param, depth: usize, types: &mut Types) -> (Kind, TokenStream) {
+    match &cpp.ty {
+        // C++ does not say which pointers may be null.
+        Type::Pointer { to, to_const } => (
+            Kind::Slice { is_mut: !to_const, is_nullable: true },
+            types.rust(Layout::of(to), depth),
+        ),
+        _ if cpp.spelling.ends_with("cudaTextureObject_t") => {
+            (Kind::Value, quote!(::cuda_rt::types::TextureObject))
+        }
+        ty => (Kind::Value, types.rust(Layout::of(ty), depth)),
+    }
+}
+
+fn per_variant<'a, T>(
+    all: impl Iterator<Item = (&'a String, &'a Variant, &'a T)>,
+    types: &mut Types,
+    rust: fn(&mut Types, &T, usize) -> TokenStream,
+) -> Vec<PerVariant<'a, T>> {
+    let mut by_name = BTreeMap::new();
+    for (name, variant, item) in all {
+        let new = || PerVariant {
+            head: types.scope.head(name),
+            variants: Vec::new(),
+            assertions: Vec::new(),
+        };
+        let found = by_name.entry(name).or_insert_with(new);
+        found.variants.push((variant, item, rust(types, item, found.head.namespaces.len())));
+    }
+    by_name.into_values().collect()
+}

@@ -1,0 +1,93 @@
+//! Declared parameters against C++ ones.
+
+use super::elements::Element;
+use super::search::{Argument, Bindings};
+use crate::errors::Errors;
+use crate::kernel::plan::{Assertion, Kind, Param, Rule};
+use cuda_model::layout::Layout;
+use cuda_model::signature;
+use proc_macro2::TokenTree;
+use syn::Signature;
+
+/// The last word of a type that is a plain path.
+pub fn type_name(param: &Param) -> Option<String> {
+    match param.element.clone().into_iter().last()? {
+        TokenTree::Ident(ident) => Some(ident.to_string()),
+        _ => None,
+    }
+}
+
+/// What is left for the compiler to compare, or the difference that shows already.
+pub fn compare(
+    param: &Param,
+    cpp: &signature::Param,
+    bindings: &Bindings,
+) -> Result<(Rule, &'static Layout), String> {
+    let name = type_name(param).unwrap_or_default();
+    let (rule, theirs) = match (param.kind, Layout::of(&cpp.ty)) {
+        (Kind::Value, theirs) => (Rule::Parameter, theirs),
+        (Kind::Slice { is_mut: false, .. }, Layout::Pointer { to_const: false, .. }) => {
+            return Err("the kernel may write to it; declare it `&mut`".into());
+        }
+        (Kind::Slice { is_mut: true, .. }, Layout::Pointer { to_const: true, .. }) => {
+            return Err("the kernel only reads it; remove `mut`".into());
+        }
+        (Kind::Slice { .. }, Layout::Pointer { to, .. }) if name == "Void" && to.size() != 0 => {
+            return Err(format!("it points to `{to}`, and `Void` would take any buffer"));
+        }
+        (_, Layout::Pointer { to, .. }) => (Rule::Pointee, *to),
+        _ => return Err("it is a pointer where C++ has a value".into()),
+    };
+    let element = match bindings.get(&name) {
+        Some(Argument::Type(element)) => Some(*element),
+        _ => Element::named(&name),
+    };
+    let fit = element.map_or(Ok(()), |element| match rule {
+        Rule::Pointee => element.layout.fits_pointee(theirs),
+        _ => element.layout.fits_parameter(theirs),
+    });
+    fit.map(|()| (rule, theirs)).map_err(|mismatch| mismatch.to_string())
+}
+
+/// Whether nothing shows that `params` differ from `cpp`.
+pub fn may_fit(params: &[Param], cpp: &[signature::Param], bindings: &Bindings) -> bool {
+    params.len() == cpp.len()
+        && params.iter().zip(cpp).all(|(param, cpp)| compare(param, cpp, bindings).is_ok())
+}
+
+/// Reports each difference that shows already, and gives the assertions for the rest.
+pub fn check(
+    declared: &Signature,
+    params: &[Param],
+    kernel: &str,
+    cpp: &[signature::Param],
+    bindings: &Bindings,
+    errors: &mut Errors,
+) -> Vec<Assertion> {
+    let after = format!("\nC++ has `{}`", signature::declaration(kernel, cpp));
+    if params.len() != cpp.len() {
+        let message =
+            format!("`{kernel}` has {} parameters, not {}{after}", cpp.len(), params.len());
+        match declared.inputs.iter().nth(cpp.len()) {
+            Some(extra) => errors.at(extra, message),
+            None => errors.push(syn::Error::new(declared.paren_token.span.close(), message)),
+        }
+        return Vec::new();
+    }
+    let assertion = |(param, cpp): (&Param, &signature::Param)| {
+        let before = format!("parameter `{}` does not match `{}`: ", param.name, cpp.spelling);
+        match compare(param, cpp, bindings) {
+            Ok((rule, cpp)) => Some(Assertion {
+                rule,
+                rust: param.element.clone(),
+                cpp,
+                message: (before, after.clone()),
+            }),
+            Err(problem) => {
+                errors.at(&param.whole, format!("{before}{problem}{after}"));
+                None
+            }
+        }
+    };
+    params.iter().zip(cpp).filter_map(assertion).collect()
+}

@@ -1,0 +1,77 @@
+//! A declared variable or constant.
+
+use crate::kernel::manifest::File;
+use crate::kernel::parse::Options;
+use crate::kernel::plan::{Assertion, Head, PerVariant, Rule};
+use cuda_model::layout::Layout;
+use cuda_model::manifest::{Constant, Global, Variant};
+use cuda_model::names;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{Error, Result, Type};
+
+pub fn variable<'a>(
+    head: Head,
+    ty: &Type,
+    options: &Options,
+    file: &'a File,
+) -> Result<PerVariant<'a, Global>> {
+    let what = "writable `__device__` or `__constant__` variable";
+    let mut found =
+        find(head, ty, options, file, what, |variant| &variant.globals, |global| &global.name)?;
+    // nvcc declares arrays and structs as bytes in PTX.
+    let rule = if file.is_ptx() { Rule::Size } else { Rule::Exact };
+    let assertion = |(_, global, rust): &(_, &Global, proc_macro2::TokenStream)| {
+        let message = (format!("this is not the type of `{}`: ", global.name), String::new());
+        Assertion { rule, rust: rust.clone(), cpp: Layout::of(&global.ty), message }
+    };
+    found.assertions = found.variants.iter().map(assertion).collect();
+    Ok(found)
+}
+
+pub fn constant<'a>(
+    head: Head,
+    ty: &Type,
+    options: &Options,
+    file: &'a File,
+) -> Result<PerVariant<'a, Constant>> {
+    find(
+        head,
+        ty,
+        options,
+        file,
+        "`constant` in build.rs called",
+        |variant| &variant.constants,
+        |constant| &constant.name,
+    )
+}
+
+fn find<'a, T>(
+    head: Head,
+    ty: &Type,
+    options: &Options,
+    file: &'a File,
+    what: &str,
+    all: fn(&Variant) -> &Vec<T>,
+    name_of: fn(&T) -> &String,
+) -> Result<PerVariant<'a, T>> {
+    let (name, span) = match &options.name {
+        Some(name) => (name.value(), name.span()),
+        None => (head.ident.unraw().to_string(), head.ident.span()),
+    };
+    let known = file
+        .module()
+        .variants
+        .iter()
+        .flat_map(|variant| all(variant).iter().map(move |it| (variant, it)));
+    let found = known.clone().filter(|(_, it)| *name_of(it) == name);
+    let variants: Vec<_> = found.map(|(variant, it)| (variant, it, ty.to_token_stream())).collect();
+    if variants.is_empty() {
+        let near = names::suggestion(&name, known.map(|(_, it)| &**name_of(it)));
+        return Err(Error::new(
+            span,
+            format!("{} has no {what} `{name}`; {near}", file.module().name),
+        ));
+    }
+    Ok(PerVariant { head, variants, assertions: Vec::new() })
+}

@@ -1,0 +1,218 @@
+//! The checks of a safe wrapper. Their operators are turned into those of `Number`, which cannot wrap.
+
+use crate::errors::Errors;
+use crate::kernel::parse::Contract;
+use crate::kernel::plan::{Kind, Param};
+use cuda_model::names;
+use proc_macro2::{Spacing, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{BinOp, Expr, Ident, UnOp};
+
+pub fn doc(contract: &Contract) -> String {
+    let mut doc = format!("Queues the kernel with `{}`.", text(&contract.launch));
+    if !contract.conditions.is_empty() {
+        doc += &format!(
+            "\n\n# Errors\nIt requires {}.",
+            names::list(contract.conditions.iter().map(text))
+        );
+    }
+    doc
+}
+
+/// A block that returns early if a condition fails, and has the launch as its value.
+pub fn checks(
+    contract: &Contract,
+    params: &[Param],
+    kernel: &Ident,
+    errors: &mut Errors,
+) -> TokenStream {
+    let slices =
+        params.iter().filter(|it| matches!(it.kind, Kind::Slice { .. })).map(|param| &param.name);
+    let mut rewriter = Rewriter { operands: Vec::new(), errors };
+    let launch = rewriter.launch(&contract.launch);
+    let conditions = contract.conditions.iter().map(|condition| {
+        rewriter.operands.clear();
+        let (quoted, holds) = (text(condition), rewriter.truth(condition));
+        let values = rewriter.operands.iter().map(|(name, value)| quote!((#name, #value)));
+        quote!(#kernel.require(#quoted, #holds, || [#(#values),*])?;)
+    });
+    quote!({
+        #(#[allow(unused_variables)] let #slices = ::cuda_rt::__private::Length::of(&#slices);)*
+        #(#conditions)*
+        #launch
+    })
+}
+
+struct Rewriter<'a> {
+    /// The text and value of what an error should show.
+    operands: Vec<(String, TokenStream)>,
+    errors: &'a mut Errors,
+}
+
+impl Rewriter<'_> {
+    fn launch(&mut self, expr: &Expr) -> TokenStream {
+        let mut all = |list: &syn::punctuated::Punctuated<Expr, _>| {
+            list.iter().map(|it| self.launch(it)).collect::<Vec<_>>()
+        };
+        match bare(expr) {
+            Expr::Call(call) => {
+                let (function, arguments) = (&call.func, all(&call.args));
+                quote!(#function(#(#arguments),*))
+            }
+            Expr::MethodCall(call)
+                if call.method == "block" || call.method == "dynamic_shared_bytes" =>
+            {
+                let (arguments, method) = (all(&call.args), &call.method);
+                let receiver = self.launch(&call.receiver);
+                quote!(#receiver.#method(#(#arguments),*))
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                let sides = all(elems);
+                quote!((#(#sides),*))
+            }
+            plain @ (Expr::Path(_) | Expr::Lit(_)) => plain.to_token_stream(),
+            other => self.number(other),
+        }
+    }
+
+    fn truth(&mut self, expr: &Expr) -> TokenStream {
+        match bare(expr) {
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
+                let inner = self.truth(&unary.expr);
+                quote!(#inner.negated())
+            }
+            Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
+                let method =
+                    if matches!(binary.op, BinOp::And(_)) { quote!(and) } else { quote!(or) };
+                let (left, right) = (self.truth(&binary.left), self.truth(&binary.right));
+                quote!(#left.#method(|| #right))
+            }
+            Expr::Binary(binary) if ordering_test(binary.op).is_some() => {
+                let (left, right, accepts) = (
+                    self.number(&binary.left),
+                    self.number(&binary.right),
+                    ordering_test(binary.op),
+                );
+                quote!(#left.compare(#right, ::core::cmp::Ordering::#accepts))
+            }
+            other => {
+                self.operand(other);
+                quote!(::cuda_rt::__private::Truth(::core::option::Option::Some(#other)))
+            }
+        }
+    }
+
+    fn number(&mut self, expr: &Expr) -> TokenStream {
+        match bare(expr) {
+            Expr::Binary(syn::ExprBinary {
+                left,
+                op:
+                    op @ (BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_)),
+                right,
+                ..
+            }) => {
+                let (left, right) = (self.number(left), self.number(right));
+                quote!((#left #op #right))
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+                let inner = self.number(&unary.expr);
+                quote!((::cuda_rt::__private::Number::Int(0) - #inner))
+            }
+            Expr::MethodCall(call)
+                if ["min", "max", "div_ceil"].iter().any(|it| call.method == it)
+                    && call.args.len() == 1 =>
+            {
+                let (receiver, method, argument) =
+                    (self.number(&call.receiver), &call.method, self.number(&call.args[0]));
+                quote!(#receiver.#method(#argument))
+            }
+            Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(int), .. }) if int.suffix().is_empty() => {
+                quote!(::cuda_rt::__private::Number::Int(#int))
+            }
+            other => self.operand(other),
+        }
+    }
+
+    /// A value that Rust computes as it stands, so it must hold no arithmetic.
+    fn operand(&mut self, expr: &Expr) -> TokenStream {
+        if let Some(part) = wrapping_part(expr) {
+            let allowed = "`+ - * / %`, `min`, `max` and `div_ceil` are exact here and mix any number types, so no cast is needed";
+            self.errors.at(part, format!("this could wrap; {allowed}"));
+        }
+        let (name, value) = (text(expr), quote!(::cuda_rt::__private::Number::from(#expr)));
+        if !matches!(expr, Expr::Lit(_)) && !self.operands.iter().any(|(known, _)| *known == name) {
+            self.operands.push((name, value.clone()));
+        }
+        value
+    }
+}
+
+fn ordering_test(op: BinOp) -> Option<TokenStream> {
+    Some(match op {
+        BinOp::Eq(_) => quote!(is_eq),
+        BinOp::Ne(_) => quote!(is_ne),
+        BinOp::Lt(_) => quote!(is_lt),
+        BinOp::Le(_) => quote!(is_le),
+        BinOp::Gt(_) => quote!(is_gt),
+        BinOp::Ge(_) => quote!(is_ge),
+        _ => return None,
+    })
+}
+
+/// The first part of `expr` that is not a name, a literal, a field, an element, a call or a length.
+fn wrapping_part(expr: &Expr) -> Option<&Expr> {
+    match bare(expr) {
+        Expr::Path(_) | Expr::Lit(_) => None,
+        Expr::Field(field) => wrapping_part(&field.base),
+        Expr::Index(index) => wrapping_part(&index.expr).or(wrapping_part(&index.index)),
+        Expr::Call(call) => call.args.iter().find_map(wrapping_part),
+        Expr::MethodCall(call)
+            if call.method == "len" || call.method.to_string().starts_with("is_") =>
+        {
+            wrapping_part(&call.receiver).or(call.args.iter().find_map(wrapping_part))
+        }
+        other => Some(other),
+    }
+}
+
+fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Group(group) => bare(&group.expr),
+        Expr::Paren(paren) => bare(&paren.expr),
+        _ => expr,
+    }
+}
+
+/// `expr` as a person writes it.
+fn text(expr: &Expr) -> String {
+    spell(expr.to_token_stream())
+}
+
+fn spell(tokens: TokenStream) -> String {
+    let (mut text, mut operator, mut after_operand) = (String::new(), String::new(), false);
+    for token in tokens {
+        match &token {
+            TokenTree::Punct(mark) => {
+                operator.push(mark.as_char());
+                if mark.spacing() == Spacing::Joint {
+                    continue;
+                }
+                text += &match &*std::mem::take(&mut operator) {
+                    "," => ", ".to_owned(),
+                    tight if !after_operand || matches!(tight, "." | "::") => tight.to_owned(),
+                    binary => format!(" {binary} "),
+                };
+            }
+            TokenTree::Group(group) => {
+                let empty =
+                    proc_macro2::Group::new(group.delimiter(), TokenStream::new()).to_string();
+                let (open, close) = empty.split_at(empty.len().min(1));
+                text += &format!("{open}{}{close}", spell(group.stream()));
+            }
+            word => text += &word.to_string(),
+        }
+        after_operand = !matches!(token, TokenTree::Punct(_));
+    }
+    text
+}

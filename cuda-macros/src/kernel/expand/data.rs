@@ -1,0 +1,215 @@
+//! The hidden block: images, layouts and parameter lists, each written once, and what refers to them.
+
+use super::literals::{self, option};
+use crate::kernel::manifest::File;
+use crate::kernel::plan::{Assertion, Instance, Rule};
+use cuda_model::Code;
+use cuda_model::layout::{Field, Layout};
+use cuda_model::manifest::{HASH_VAR, Variant};
+use cuda_model::prototype::Symbol;
+use cuda_model::signature::Param;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use std::collections::HashMap;
+use syn::spanned::Spanned;
+
+pub struct Data<'a> {
+    file: Option<&'a File>,
+    /// The name of each shared item that is written already.
+    shared: HashMap<Key, Ident>,
+    pub items: TokenStream,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Code(Code),
+    Layout(*const Layout),
+    Parameters(Vec<(String, *const Layout)>),
+    Image(Option<u32>, usize),
+}
+
+impl<'a> Data<'a> {
+    pub fn new(file: Option<&'a File>) -> Self {
+        Self { file, shared: HashMap::new(), items: TokenStream::new() }
+    }
+
+    /// The name of the item for `key`, which `write` makes at the first call.
+    fn share(&mut self, key: Key, write: impl FnOnce(&mut Self, &Ident) -> TokenStream) -> Ident {
+        if let Some(name) = self.shared.get(&key) {
+            return name.clone();
+        }
+        let name = format_ident!("__CUDA_{}", self.shared.len());
+        self.shared.insert(key, name.clone());
+        let item = write(self, &name);
+        self.items.extend(item);
+        name
+    }
+
+    pub fn code(&mut self, code: Code) -> Ident {
+        self.share(Key::Code(code), |_, name| {
+            let code = literals::code(code);
+            quote!(const #name: __rt::Code = #code;)
+        })
+    }
+
+    fn layout(&mut self, layout: &'static Layout) -> Ident {
+        self.share(Key::Layout(layout), |data, ident| {
+            let value = data.layout_variant(layout);
+            quote!(const #ident: &__rt::Layout = &__rt::Layout::#value;)
+        })
+    }
+
+    fn layout_variant(&mut self, layout: &Layout) -> TokenStream {
+        match *layout {
+            Layout::Void => quote!(Void),
+            Layout::Opaque(name) => quote!(Opaque(#name)),
+            Layout::Named { name, size } => quote!(Named { name: #name, size: #size }),
+            Layout::Scalar(scalar) => {
+                let scalar = format_ident!("{}", format!("{scalar:?}"));
+                quote!(Scalar(__rt::Scalar::#scalar))
+            }
+            Layout::Pointer { to, to_const } => {
+                let to = self.layout(to);
+                quote!(Pointer { to: #to, to_const: #to_const })
+            }
+            Layout::Array { of, len } => {
+                let of = self.layout(of);
+                quote!(Array { of: #of, len: #len })
+            }
+            Layout::Record { name, size, align, fields } => {
+                let fields = fields.iter().map(|&Field { name, offset, layout }| {
+                    let layout = self.layout(layout);
+                    quote!(__rt::layout::Field { name: #name, offset: #offset, layout: #layout })
+                });
+                quote!(Record { name: #name, size: #size, align: #align, fields: &[#(#fields),*] })
+            }
+            Layout::Enum { name, size, values } => {
+                let values = values.iter().map(|(name, value)| quote!((#name, #value)));
+                quote!(Enum { name: #name, size: #size, values: &[#(#values),*] })
+            }
+        }
+    }
+
+    fn parameters(&mut self, params: &[Param]) -> Ident {
+        let params: Vec<_> =
+            params.iter().map(|param| (param.to_string(), Layout::of(&param.ty))).collect();
+        let key = params
+            .iter()
+            .map(|(text, layout)| (text.clone(), std::ptr::from_ref(*layout)))
+            .collect();
+        self.share(Key::Parameters(key), |data, name| {
+            let params = params.iter().map(|(text, layout)| {
+                let layout = data.layout(layout);
+                quote!(__rt::Parameter { declaration: ::std::borrow::Cow::Borrowed(#text), layout: #layout })
+            });
+            quote!(const #name: &[__rt::Parameter] = &[#(#params),*];)
+        })
+    }
+
+    /// An `Option` of the image at `index` in `variant`.
+    pub fn image(&mut self, variant: &Variant, index: Option<usize>) -> TokenStream {
+        let Some((index, file)) =
+            index.filter(|&index| index < variant.images.len()).zip(self.file)
+        else {
+            return quote!(None);
+        };
+        let name = self.share(Key::Image(variant.block_size, index), |data, name| {
+            let (module, image) = (file.module(), &variant.images[index]);
+            let (library, symbol) = (&module.library, &image.symbol);
+            let start = match file.ptx.as_deref().map(literals::c_string) {
+                Some(text) => quote!(#text.as_ptr().cast()),
+                None => quote!({
+                    #[link(name = #library, kind = "static")]
+                    unsafe extern "C" {
+                        #[link_name = #symbol]
+                        static START: u8;
+                    }
+                    &raw const START
+                }),
+            };
+            let codes = image.codes.iter().map(|&code| data.code(code));
+            let owner = format!("{library} {} {:?}", module.name, variant.block_size);
+            let owner = option((!variant.globals.is_empty()).then_some(owner));
+            quote!(static #name: __private::Image = unsafe { __private::Image::new(#start, &[#(#codes),*], #owner) };)
+        });
+        quote!(Some(&#name))
+    }
+
+    /// The body of an `impl Built`.
+    pub fn built(&mut self, instance: &Instance<'_>) -> TokenStream {
+        let kernel = instance.kernel;
+        let (name, parameters) =
+            (Symbol::new(&kernel.name).name, self.parameters(&instance.params));
+        let (image, only_on) = (
+            self.image(instance.variant, kernel.image),
+            kernel.only_on.iter().copied().map(literals::arch),
+        );
+        let block = option(instance.block.map(|shape| quote!([#(#shape),*])));
+        let builds: Vec<_> = kernel
+            .builds
+            .iter()
+            .map(|build| literals::build(build, self.code(build.code)))
+            .collect();
+        quote! {
+            const FIGURES: __rt::Figures = __rt::Figures(&[#(#builds),*]);
+
+            #[inline]
+            fn kernel() -> &'static __rt::Kernel {
+                static KERNEL: __rt::Kernel = __rt::Kernel::new(__private::Spec {
+                    name: #name,
+                    source: &__CUDA_SOURCE,
+                    parameters: #parameters,
+                    block: #block,
+                    only_on: &[#(#only_on),*],
+                    image: #image,
+                    figures: <__This as __rt::Built>::FIGURES,
+                });
+                &KERNEL
+            }
+        }
+    }
+
+    /// A constant that fails to evaluate, on the Rust type, unless `assertion` holds.
+    pub fn assertion(
+        &mut self,
+        Assertion { rule, rust, cpp, message: (before, after) }: &Assertion,
+    ) -> TokenStream {
+        let cpp = self.layout(cpp);
+        let fit = match rule {
+            Rule::Parameter => quote!(<#rust as __rt::DeviceRepr>::LAYOUT.fits_parameter(#cpp)),
+            Rule::Pointee => quote!(<#rust as __rt::Pointee>::POINTEE.fits_pointee(#cpp)),
+            Rule::Exact => quote!(<#rust as __rt::DeviceRepr>::LAYOUT.fits(#cpp)),
+            Rule::Size => quote!(<#rust as __rt::DeviceRepr>::LAYOUT.fits_size(#cpp)),
+        };
+        let fail = quote_spanned!(rust.span()=> ::core::panic!("{}", __mismatch.describe(#before, #after).as_str()));
+        let mismatch = Ident::new("__mismatch", rust.span());
+        quote!(const _: () = if let ::core::result::Result::Err(#mismatch) = #fit { #fail };)
+    }
+
+    pub fn into_tokens(self) -> TokenStream {
+        let source = self.file.map(|file| {
+            let module = file.module();
+            let (name, requirement) = (&module.name, option(module.requirement.as_ref()));
+            let toolkit = format!("{} {}", if file.ptx.is_some() { "PTX" } else { "CUDA" }, module.toolkit);
+            // These two put what the macro read among the crate's dependencies.
+            let manifest = file.ptx.is_none().then(|| quote!(const _: &str = ::core::env!(#HASH_VAR);));
+            let read = file.source.iter().map(|(path, _)| path.to_string_lossy());
+            quote! {
+                #manifest
+                #(const _: &[u8] = ::core::include_bytes!(#read);)*
+                static __CUDA_SOURCE: __private::Source = __private::Source { name: #name, toolkit: #toolkit, requirement: #requirement };
+            }
+        });
+        let (items, allow) = (self.items, super::allow());
+        quote! {
+            #allow
+            #[allow(unused_imports, clashing_extern_declarations)]
+            const _: () = {
+                use ::core::option::Option::{None, Some};
+                use ::cuda_rt::{self as __rt, __private};
+                #source
+                #items
+            };
+        }
+    }
+}

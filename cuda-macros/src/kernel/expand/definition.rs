@@ -1,0 +1,80 @@
+//! The structs and enums of a `mod`.
+
+use super::data::Data;
+use crate::kernel::plan::{Assertion, Definition, Rule};
+use cuda_model::layout::{Field, Layout};
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+pub fn item(definition: &Definition, data: &mut Data<'_>) -> TokenStream {
+    let Definition { ident, layout, .. } = definition;
+    let message = (format!("the Rust type for `{layout}` is laid out wrongly: "), String::new());
+    let assertion = data.assertion(&Assertion {
+        rule: Rule::Exact,
+        rust: ident.to_token_stream(),
+        cpp: layout,
+        message,
+    });
+    data.items.extend(assertion);
+    match layout {
+        Layout::Record { fields, .. } => record(definition, fields),
+        Layout::Enum { values, .. } => enumeration(definition, values),
+        _ => TokenStream::new(),
+    }
+}
+
+fn record(Definition { ident, layout, members }: &Definition, fields: &[Field]) -> TokenStream {
+    let (mut body, mut end) = (TokenStream::new(), 0usize);
+    // Only bytes that `repr(C)` would not leave free by itself need a field.
+    let padding = |end: usize, next: usize, align: usize| {
+        let (name, bytes) = (format_ident!("_padding_at_{end}"), next - end);
+        (end.next_multiple_of(align) != next)
+            .then(|| quote!(#[doc = "Unused bytes."] pub #name: [::core::primitive::u8; #bytes],))
+    };
+    for (&Field { name, offset, layout: own }, (ident, ty)) in fields.iter().zip(members) {
+        let (padding, doc) = (
+            padding(end, offset, own.align().min(layout.align())),
+            format!("`{name}`, at byte {offset}."),
+        );
+        body.extend(quote!(#padding #[doc = #doc] #[device(name = #name)] pub #ident: #ty,));
+        end = offset + own.size();
+    }
+    body.extend(padding(end, layout.size(), layout.align()));
+    let (align, doc) =
+        (Literal::usize_unsuffixed(layout.align()), format!("The C++ type `{layout}`."));
+    let is_packed = fields.iter().any(|field| field.layout.align() > layout.align());
+    let repr = if is_packed { quote!(packed(#align)) } else { quote!(align(#align)) };
+    quote! {
+        #[doc = #doc]
+        #[derive(Clone, Copy, Debug, PartialEq, ::cuda_rt::DeviceRepr)]
+        #[repr(C, #repr)]
+        pub struct #ident { #body }
+
+        impl ::core::default::Default for #ident {
+            fn default() -> Self {
+                // Zero is a value of every type that a generated struct can hold.
+                unsafe { ::core::mem::zeroed() }
+            }
+        }
+    }
+}
+
+/// A C++ enum can hold any value of its integer, which a Rust enum cannot.
+fn enumeration(
+    Definition { ident, layout, members }: &Definition,
+    values: &[(&str, i128)],
+) -> TokenStream {
+    let (integer, doc) = (&members[0].1, format!("The C++ enum `{layout}`."));
+    let constants = members[1..].iter().zip(values).map(|((ident, _), &(name, value))| {
+        let (doc, value) = (format!("`{name}`."), Literal::i128_unsuffixed(value));
+        quote!(#[doc = #doc] pub const #ident: Self = Self(#value);)
+    });
+    quote! {
+        #[doc = #doc]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ::cuda_rt::DeviceRepr)]
+        #[repr(transparent)]
+        pub struct #ident(pub #integer);
+
+        impl #ident { #(#constants)* }
+    }
+}

@@ -1,0 +1,141 @@
+//! Writes the code for a plan: items that users see, and one hidden block with the data behind them.
+
+mod contract;
+mod data;
+mod definition;
+mod literals;
+mod values;
+mod wrapper;
+
+use super::manifest::File;
+use super::plan::{Head, Plan, Unbound};
+use crate::errors::Errors;
+use cuda_model::names;
+use cuda_model::prototype::Symbol;
+use data::Data;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use std::collections::{BTreeMap, BTreeSet};
+use syn::Ident;
+
+pub fn plan(plan: &Plan<'_>, file: Option<&File>, errors: &mut Errors) -> TokenStream {
+    let (mut items, mut data) = (Items::default(), Data::new(file));
+    for wrapper in &plan.wrappers {
+        items.add(&wrapper.head, wrapper::item(wrapper, errors));
+        wrapper::implementations(wrapper, &mut data);
+    }
+    for variable in &plan.variables {
+        items.add(&variable.head, values::variable(variable, &mut data));
+    }
+    for constant in &plan.constants {
+        items.add(&constant.head, values::constant(constant));
+    }
+    for kernel in &plan.unbound {
+        items.add(&kernel.head, unbound(kernel));
+    }
+    for definition in &plan.types {
+        items.own.extend(definition::item(definition, &mut data));
+    }
+    let (items, data) = (items.into_tokens(), data.into_tokens());
+    let Some((Head { attrs, vis, ident, .. }, content)) = &plan.module else {
+        return quote!(#items #data);
+    };
+    let name = file.map_or("", |file| &file.module().name);
+    let (doc, table) = (format!("The kernels of `{name}`."), table(plan, name));
+    let allow = allow();
+    quote! {
+        #(#attrs)*
+        #[doc = ""]
+        #[doc = #doc]
+        #allow
+        #vis mod #ident { #content #items #data #table }
+    }
+}
+
+/// Generated names follow C++, and a program seldom uses all that is generated.
+fn allow() -> TokenStream {
+    quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic)])
+}
+
+impl Head {
+    /// Its path from where the hidden block is.
+    fn path(&self) -> TokenStream {
+        let Self { namespaces, ident, .. } = self;
+        quote!(#(#namespaces::)* #ident)
+    }
+
+    /// Its attributes, then `doc`, its visibility and `keyword` with its name.
+    fn start(&self, doc: &str, keyword: TokenStream) -> TokenStream {
+        let (Self { attrs, vis, ident, .. }, allow) = (self, allow());
+        quote!(#(#attrs)* #[doc = ""] #[doc = #doc] #allow #vis #keyword #ident)
+    }
+}
+
+/// The items of one module, and the modules for the C++ namespaces in it.
+#[derive(Default)]
+struct Items {
+    own: TokenStream,
+    inner: BTreeMap<Ident, Items>,
+}
+
+impl Items {
+    fn add(&mut self, head: &Head, item: TokenStream) {
+        let module = head
+            .namespaces
+            .iter()
+            .fold(self, |module, name| module.inner.entry(name.clone()).or_default());
+        module.own.extend(item);
+    }
+
+    fn into_tokens(mut self) -> TokenStream {
+        for (name, inner) in self.inner {
+            let (doc, inner) = (format!("The C++ namespace `{name}`."), inner.into_tokens());
+            self.own.extend(quote!(#[doc = #doc] pub mod #name { #inner }));
+        }
+        self.own
+    }
+}
+
+/// A type whose `launch` is a compile error that gives the reason.
+fn unbound(Unbound { head, name, reason }: &Unbound) -> TokenStream {
+    let message = format!("cannot bind `{name}`: {reason}");
+    let (start, ident, bound) =
+        (head.start(&message, quote!(struct)), &head.ident, format_ident!("Bound_{}", head.ident));
+    let message = message.replace('{', "{{").replace('}', "}}");
+    quote! {
+        #start {}
+        #[doc(hidden)]
+        #[diagnostic::on_unimplemented(message = #message)]
+        pub trait #bound {}
+        impl #ident where for<'a> Self: #bound {
+            #[doc(hidden)]
+            pub unsafe fn launch() {}
+        }
+    }
+}
+
+/// The `MODULE` of a `mod`.
+fn table(plan: &Plan<'_>, file: &str) -> TokenStream {
+    let (mut kernels, mut by_name) = (Vec::new(), BTreeSet::new());
+    for wrapper in &plan.wrappers {
+        let (head, path) = (&wrapper.head, wrapper.head.path());
+        let rust: Vec<_> =
+            head.namespaces.iter().chain([&head.ident]).map(Ident::to_string).collect();
+        for instance in &wrapper.instances {
+            let (kernel, arguments) = (instance.kernel, &instance.arguments);
+            let cpp = kernel.aliases.iter().chain([&kernel.name]).map(|name| names::compact(name));
+            by_name.extend(
+                cpp.chain([rust.join("::"), Symbol::new(&kernel.name).name])
+                    .map(|name| (name, kernels.len())),
+            );
+            kernels.push(quote!(<#path<#(#arguments),*> as ::cuda_rt::Built>::kernel));
+        }
+    }
+    let names = by_name.iter().map(|(name, index)| quote!((#name, #index)));
+    let unbound = plan.unbound.iter().map(|Unbound { name, reason, .. }| quote!((#name, #reason)));
+    quote! {
+        /// Finds these kernels by name at run time.
+        pub static MODULE: ::cuda_rt::Module =
+            ::cuda_rt::Module { file: #file, kernels: &[#(#kernels),*], names: &[#(#names),*], unbound: &[#(#unbound),*] };
+    }
+}

@@ -1,0 +1,112 @@
+//! Variables and constants.
+
+use super::data::Data;
+use super::literals::c_string;
+use crate::kernel::plan::PerVariant;
+use cuda_model::manifest::{Constant, Global, Variant};
+use cuda_model::signature::Scalar;
+use proc_macro2::{Literal, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+/// A type with `read` and `write`.
+pub fn variable(variable: &PerVariant<'_, Global>, data: &mut Data<'_>) -> TokenStream {
+    let (path, ident, allow) = (variable.head.path(), &variable.head.ident, super::allow());
+    let first = variable.variants[0].1;
+    let space = if first.is_constant_memory { "__constant__" } else { "__device__" };
+    let mut item = holder(variable, &format!("The `{space}` variable `{}`.", first.name));
+    for (variant, global, ty) in &variable.variants {
+        let (name, size, image) = (&global.name, block_size(variant), data.image(variant, Some(0)));
+        let symbols: Vec<_> = global
+            .symbols
+            .iter()
+            .map(|(code, symbol)| (data.code(*code), c_string(symbol)))
+            .collect();
+        let symbols = symbols.iter().map(|(code, symbol)| quote!((#code, #symbol)));
+        data.items.extend(quote! {
+            impl #path #size {
+                fn variable() -> __private::Variable {
+                    __private::Variable { name: #name, source: &__CUDA_SOURCE, image: #image, symbols: &[#(#symbols),*] }
+                }
+            }
+        });
+        item.extend(quote! {
+            #allow
+            impl #ident #size {
+                /// Its value on the stream's GPU, after every launch so far.
+                pub fn read(stream: &::cuda_rt::Stream) -> ::cuda_rt::Result<#ty> {
+                    Self::variable().read(stream)
+                }
+
+                /// Sets it on the stream's GPU, after every launch so far and before every later one.
+                pub fn write(stream: &::cuda_rt::Stream, value: &#ty) -> ::cuda_rt::Result<()> {
+                    Self::variable().write(stream, value)
+                }
+            }
+        });
+    }
+    for assertion in &variable.assertions {
+        let assertion = data.assertion(assertion);
+        data.items.extend(assertion);
+    }
+    item
+}
+
+/// A `const`, or in a file with block sizes a type with a `VALUE` for each.
+pub fn constant(constant: &PerVariant<'_, Constant>) -> TokenStream {
+    let (variant, first, ty) = &constant.variants[0];
+    let (doc, ident, allow) =
+        (format!("The value of `{}` in C++.", first.name), &constant.head.ident, super::allow());
+    if variant.block_size.is_none() {
+        let (start, value) = (constant.head.start(&doc, quote!(const)), value(first, ty));
+        return quote!(#start: #ty = #value;);
+    }
+    let mut item = holder(constant, &doc);
+    for (variant, constant, ty) in &constant.variants {
+        let (size, value) = (block_size(variant), value(constant, ty));
+        item.extend(
+            quote!(#allow impl #ident #size { #[doc = #doc] pub const VALUE: #ty = #value; }),
+        );
+    }
+    item
+}
+
+fn holder<T>(values: &PerVariant<'_, T>, doc: &str) -> TokenStream {
+    let start = values.head.start(doc, quote!(struct));
+    let generics = values.variants[0].0.block_size.map(|_| quote!(<const BLOCK_SIZE: u32>));
+    quote!(#start #generics {})
+}
+
+fn block_size(variant: &Variant) -> Option<TokenStream> {
+    variant.block_size.map(|size| quote!(<#size>))
+}
+
+/// An integer has no suffix, so it can be declared as any integer type that holds it.
+fn value(constant: &Constant, ty: &TokenStream) -> TokenStream {
+    let (bits, unused, span) =
+        (constant.bits, 64usize.saturating_sub(constant.ty.size() * 8), ty.span());
+    let integer = |value: i128| {
+        let (sign, mut digits) = (
+            (value < 0).then(|| quote_spanned!(span=> -)),
+            Literal::u128_unsuffixed(value.unsigned_abs()),
+        );
+        digits.set_span(span);
+        quote!(#sign #digits)
+    };
+    let from_bits = |ty| {
+        let bits = integer(bits.into());
+        quote_spanned!(span=> #ty::from_bits(#bits))
+    };
+    match constant.ty {
+        Scalar::Bool if bits == 0 => quote_spanned!(span=> false),
+        Scalar::Bool => quote_spanned!(span=> true),
+        Scalar::F16 => from_bits(quote!(::cuda_rt::types::f16)),
+        Scalar::Bf16 => from_bits(quote!(::cuda_rt::types::bf16)),
+        Scalar::F32 => from_bits(quote_spanned!(span=> ::core::primitive::f32)),
+        Scalar::F64 => from_bits(quote_spanned!(span=> ::core::primitive::f64)),
+        signed if signed.rust_name().starts_with('i') => {
+            integer(((bits << unused).cast_signed() >> unused).into())
+        }
+        _ => integer(bits.into()),
+    }
+}

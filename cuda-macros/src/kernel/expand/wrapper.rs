@@ -1,0 +1,174 @@
+//! The type that stands for a kernel, and its `launch`.
+
+use super::data::Data;
+use super::{allow, contract};
+use crate::errors::Errors;
+use crate::kernel::plan::{Instance, Kind, Param, Wrapper};
+use cuda_model::prototype::Symbol;
+use cuda_model::{names, signature};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{GenericParam, Generics, Ident};
+
+pub fn item(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
+    let (start, ident) = (wrapper.head.start(&doc(wrapper), quote!(struct)), &wrapper.head.ident);
+    let mut generics = bounded(&wrapper.generics);
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: ::cuda_rt::Built));
+    }
+    let (params, arguments, clause) = generics.split_for_impl();
+    let types = generics.type_params().map(|param| &param.ident);
+    let (plain, allow, launch) = (&wrapper.generics, allow(), launch(wrapper, errors));
+    quote! {
+        #start #plain { _types: ::core::marker::PhantomData<(#(#types,)*)> }
+
+        #allow
+        impl #params #ident #arguments #clause {
+            ::cuda_rt::__wrapper_items!();
+            #launch
+        }
+    }
+}
+
+fn bounded(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(syn::parse_quote!(::cuda_rt::DeviceRepr)));
+    generics
+}
+
+fn doc(wrapper: &Wrapper<'_>) -> String {
+    let Some(first) = wrapper.instances.first() else { return String::new() };
+    let declare =
+        |it: &Instance<'_>| signature::declaration(&Symbol::new(&it.kernel.name).name, &it.params);
+    let of_first_variant =
+        wrapper.instances.iter().filter(|it| std::ptr::eq(it.variant, first.variant));
+    let declarations: String =
+        of_first_variant.map(|it| format!("__global__ void {};\n", declare(it))).collect();
+    let mut doc = format!(
+        "The kernel `{}`.\n\n```cpp\n{declarations}```\n",
+        names::without_arguments(&first.kernel.name)
+    );
+    let mut sizes: Vec<_> =
+        wrapper.instances.iter().filter_map(|it| it.variant.block_size).collect();
+    sizes.dedup();
+    if !sizes.is_empty() {
+        doc += &format!("\nIts block sizes are {}.\n", names::list(sizes));
+    }
+    if !first.kernel.only_on.is_empty() {
+        doc += &format!(
+            "\nThe source has it only for {}.\n",
+            names::list(first.kernel.only_on.iter().map(|arch| format!("sm_{arch}")))
+        );
+    }
+    doc
+}
+
+fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
+    // A kernel's parameter may have one of these names.
+    let [stream, launch, kernel] =
+        ["stream", "launch", "kernel"].map(|name| Ident::new(name, Span::mixed_site()));
+    let params = wrapper.params.iter().map(|param| declare(param, wrapper.contract.is_some()));
+    let names = wrapper.params.iter().map(|param| &param.name);
+    let slices = wrapper
+        .params
+        .iter()
+        .filter(|it| matches!(it.kind, Kind::Slice { .. }))
+        .map(|param| &param.name);
+    let (signature, checks) = match wrapper.contract {
+        Some(contract) => {
+            let (doc, checks) = (
+                contract::doc(contract),
+                contract::checks(contract, &wrapper.params, &kernel, errors),
+            );
+            (
+                quote!(#[doc = #doc] pub fn launch(#stream: &::cuda_rt::Stream, #(#params),*)),
+                quote!(let #launch = #checks;),
+            )
+        }
+        None => {
+            let doc = "Queues the kernel.\n\n# Safety\nWith this shape and these arguments it must stay within its memory and have no data race.";
+            (
+                quote!(#[doc = #doc] pub unsafe fn launch(#stream: &::cuda_rt::Stream, #launch: ::cuda_rt::Launch, #(#params),*)),
+                quote!(),
+            )
+        }
+    };
+    quote! {
+        #signature -> ::cuda_rt::Result<()> {
+            let #kernel = Self::kernel();
+            #checks
+            #(let #slices = #kernel.address(#stream, #slices)?;)*
+            unsafe { #kernel.launch_unchecked(#stream, #launch, &mut [#(::cuda_rt::__private::by_value(&#names)),*]) }
+        }
+    }
+}
+
+fn declare(Param { name, kind, element, whole }: &Param, is_safe: bool) -> TokenStream {
+    match *kind {
+        Kind::Value => quote!(#name: #element),
+        Kind::Address if whole.to_string().starts_with('*') => {
+            quote!(#name: ::cuda_rt::DevicePtr<#element>)
+        }
+        Kind::Address => quote!(#name: #whole),
+        Kind::Slice { is_mut, is_nullable } => {
+            let pointer = if is_mut { quote!(PtrMut) } else { quote!(Ptr) };
+            let present = (!is_nullable).then(|| quote!(+ ::cuda_rt::Present));
+            let bounded = is_safe.then(|| quote!(+ ::cuda_rt::Bounded));
+            quote!(#name: impl ::cuda_rt::#pointer<#element> #present #bounded)
+        }
+    }
+}
+
+/// Adds an `impl Built` and the assertions for each instance to the hidden block.
+pub fn implementations(wrapper: &Wrapper<'_>, data: &mut Data<'_>) {
+    let path = wrapper.head.path();
+    if wrapper.instances.is_empty() {
+        let (params, arguments, clause) = wrapper.generics.split_for_impl();
+        data.items.extend(quote! {
+            impl #params __rt::Built for #path #arguments #clause {
+                const FIGURES: __rt::Figures = __rt::Figures(&[]);
+                fn kernel() -> &'static __rt::Kernel {
+                    ::core::unreachable!("the declaration has a compile error")
+                }
+            }
+        });
+    }
+    for instance in &wrapper.instances {
+        let arguments = &instance.arguments;
+        let bindings =
+            wrapper.generics.params.iter().zip(arguments).map(|(param, argument)| match param {
+                GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                    quote!(const #ident: #ty = #argument;)
+                }
+                GenericParam::Type(syn::TypeParam { ident, .. }) => {
+                    quote!(type #ident = #argument;)
+                }
+                GenericParam::Lifetime(_) => quote!(),
+            });
+        let assertions: Vec<_> = instance.assertions.iter().map(|it| data.assertion(it)).collect();
+        let (built, no_addresses) = (
+            data.built(instance),
+            wrapper.contract.into_iter().flat_map(|_| &wrapper.params).map(no_address),
+        );
+        data.items.extend(quote! {
+            const _: () = {
+                type __This = #path<#(#arguments),*>;
+                impl __rt::Built for __This { #built }
+                const _: () = { #(#bindings)* #(#assertions)* #(#no_addresses)* };
+            };
+        });
+    }
+}
+
+/// Safe code can make any `DevicePtr`, so no condition can show that one is valid.
+fn no_address(Param { name, kind, element, whole }: &Param) -> TokenStream {
+    let message = format!(
+        "a safe wrapper cannot check the addresses or untyped memory in `{name}`; declare it `unsafe fn`, or use typed slices"
+    );
+    let (is_address, fail) =
+        (*kind == Kind::Address, quote_spanned!(whole.span()=> ::core::panic!(#message)));
+    quote!(const _: () = if #is_address || <#element as __rt::Pointee>::POINTEE.may_hold_address() { #fail };)
+}

@@ -1,0 +1,130 @@
+//! The built file that an attribute names.
+
+use super::parse::{Code, Options};
+use cuda_model::manifest::{self, HASH_VAR, Manifest, Module, PATH_VAR};
+use cuda_model::signature::Signature;
+use cuda_model::{names, ptx};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use syn::{Error, LitStr, Result};
+
+pub struct File {
+    manifest: Arc<Manifest>,
+    index: usize,
+    /// The code, where the attribute holds it.
+    pub ptx: Option<String>,
+    /// The path and text of the `source` option.
+    pub source: Option<(PathBuf, String)>,
+}
+
+impl File {
+    pub fn open(options: &Options) -> Result<Self> {
+        let source = options.source.as_ref().map(read_source).transpose()?;
+        match &options.code {
+            Code::File(name) => {
+                let manifest = current().map_err(|message| Error::new(name.span(), message))?;
+                let wanted = name.value();
+                let known = manifest.modules.iter().map(|module| &*module.name);
+                let Some(index) =
+                    known.clone().position(|it| it == wanted.trim_start_matches("./"))
+                else {
+                    let near = names::suggestion(&wanted, known);
+                    return Err(Error::new(
+                        name.span(),
+                        format!("build.rs builds no file `{wanted}`; {near}"),
+                    ));
+                };
+                Ok(Self { manifest, index, ptx: None, source })
+            }
+            Code::Ptx(literal) => {
+                let text =
+                    String::from_utf8_lossy(&ptx::clean(literal.value().as_bytes())).into_owned();
+                let module =
+                    describe(&text).map_err(|message| Error::new(literal.span(), message))?;
+                let manifest =
+                    Arc::new(Manifest { format: manifest::FORMAT, modules: vec![module] });
+                Ok(Self { manifest, index: 0, ptx: Some(text), source })
+            }
+        }
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.manifest.modules[self.index]
+    }
+
+    pub fn has_block_sizes(&self) -> bool {
+        self.module().variants.iter().any(|variant| variant.block_size.is_some())
+    }
+
+    pub fn is_ptx(&self) -> bool {
+        let mut kernels = self.module().variants.iter().flat_map(|variant| &variant.kernels);
+        kernels.any(|kernel| matches!(kernel.signature, Signature::Ptx(_)))
+    }
+}
+
+/// The manifest of the crate that is being compiled. An editor keeps this process for many crates
+/// and builds, so it is remembered by path and hash.
+fn current() -> std::result::Result<Arc<Manifest>, String> {
+    static READ: Mutex<Vec<(String, String, Arc<Manifest>)>> = Mutex::new(Vec::new());
+    let (Ok(path), Ok(hash)) = (std::env::var(PATH_VAR), std::env::var(HASH_VAR)) else {
+        return Err("this package builds no kernels; call `cuda_build::Build::new().dir(\"kernels\").compile()` in its build.rs".into());
+    };
+    let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((.., manifest)) = read.iter().find(|known| known.0 == path && known.1 == hash) {
+        return Ok(manifest.clone());
+    }
+    let json = std::fs::read(&path)
+        .map_err(|error| format!("cannot read {path} ({error}); run `cargo clean`"))?;
+    let manifest = Arc::new(Manifest::from_json(&json)?);
+    read.retain(|known| known.0 != path);
+    read.push((path, hash, manifest.clone()));
+    Ok(manifest)
+}
+
+fn read_source(name: &LitStr) -> Result<(PathBuf, String)> {
+    let path =
+        Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(name.value());
+    let problem = match std::fs::read(&path) {
+        Ok(bytes) if bytes.contains(&0) => "it is not UTF-8 text; save it as that".to_owned(),
+        Ok(bytes) => return Ok((path, String::from_utf8_lossy(&bytes).into_owned())),
+        Err(error) => format!("{error}; the path starts at the package root"),
+    };
+    Err(Error::new(name.span(), format!("cannot read `{}`: {problem}", name.value())))
+}
+
+/// What a build would record for this PTX if it made no machine code.
+fn describe(text: &str) -> std::result::Result<Module, String> {
+    if text.contains('\0') {
+        return Err("PTX cannot hold a NUL".into());
+    }
+    let outline =
+        ptx::Module::parse(text.as_bytes()).map_err(|error| format!("this is not PTX: {error}"))?;
+    let code = cuda_model::Code::Ptx(outline.target);
+    let kernel = |entry: ptx::Entry| manifest::Kernel {
+        builds: vec![manifest::KernelBuild {
+            code,
+            symbol: entry.name.clone(),
+            block: entry.block,
+            resources: None,
+        }],
+        name: entry.name,
+        aliases: Vec::new(),
+        signature: Signature::Ptx(entry.params),
+        only_on: Vec::new(),
+        image: Some(0),
+    };
+    let image = manifest::Image {
+        file: String::new(),
+        symbol: String::new(),
+        bytes: text.len(),
+        codes: vec![code],
+    };
+    let kernels = outline.entries.into_iter().map(kernel).collect();
+    Ok(Module {
+        name: "the PTX text".into(),
+        toolkit: outline.version.to_string(),
+        library: String::new(),
+        requirement: Some(format!("a GPU that runs {code}")),
+        variants: vec![manifest::Variant { images: vec![image], kernels, ..Default::default() }],
+    })
+}

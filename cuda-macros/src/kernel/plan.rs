@@ -1,0 +1,109 @@
+//! What the check stage hands to the expand stage.
+
+use super::parse::Contract;
+use cuda_model::layout::Layout;
+use cuda_model::manifest::{Constant, Global, Kernel, Variant};
+use cuda_model::signature;
+use proc_macro2::TokenStream;
+use std::borrow::Cow;
+use syn::{Attribute, Generics, Ident, Visibility};
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    /// The `mod` that holds the rest, with the items that the user wrote in it.
+    pub module: Option<(Head, TokenStream)>,
+    pub wrappers: Vec<Wrapper<'a>>,
+    pub variables: Vec<PerVariant<'a, Global>>,
+    pub constants: Vec<PerVariant<'a, Constant>>,
+    pub types: Vec<Definition>,
+    pub unbound: Vec<Unbound>,
+}
+
+/// The start of an item.
+pub struct Head {
+    pub attrs: Vec<Attribute>,
+    pub vis: Visibility,
+    pub ident: Ident,
+    /// The modules, inside the plan's, that hold it.
+    pub namespaces: Vec<Ident>,
+}
+
+pub struct Wrapper<'a> {
+    pub head: Head,
+    /// The block size, if the file has any, and then the declared parameters.
+    pub generics: Generics,
+    pub params: Vec<Param>,
+    pub contract: Option<&'a Contract>,
+    /// Empty where an error is reported.
+    pub instances: Vec<Instance<'a>>,
+}
+
+pub struct Param {
+    pub name: Ident,
+    pub kind: Kind,
+    /// The pointee, or the type of a value.
+    pub element: TokenStream,
+    /// The type as it was written, for errors to point at.
+    pub whole: TokenStream,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Value,
+    Slice {
+        is_mut: bool,
+        is_nullable: bool,
+    },
+    /// A `DevicePtr`.
+    Address,
+}
+
+/// The kernel behind a wrapper for one choice of its generic arguments.
+pub struct Instance<'a> {
+    pub arguments: Vec<TokenStream>,
+    pub variant: &'a Variant,
+    pub kernel: &'a Kernel,
+    pub params: Cow<'a, [signature::Param]>,
+    pub block: Option<[u32; 3]>,
+    pub assertions: Vec<Assertion>,
+}
+
+/// A comparison that only the compiler can make, since a name does not tell what a type is.
+pub struct Assertion {
+    pub rule: Rule,
+    pub rust: TokenStream,
+    pub cpp: &'static Layout,
+    /// The text before and after what differs.
+    pub message: (String, String),
+}
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Parameter,
+    Pointee,
+    Exact,
+    /// Only the sizes must be equal.
+    Size,
+}
+
+/// A variable or constant, with its Rust type in each variant.
+pub struct PerVariant<'a, T> {
+    pub head: Head,
+    pub variants: Vec<(&'a Variant, &'a T, TokenStream)>,
+    pub assertions: Vec<Assertion>,
+}
+
+/// A struct or enum to generate.
+pub struct Definition {
+    pub ident: Ident,
+    pub layout: &'static Layout,
+    /// The Rust name and type of each field, or the name of each enumerator and the enum's integer.
+    pub members: Vec<(Ident, TokenStream)>,
+}
+
+/// A kernel of a `mod` that gets no wrapper.
+pub struct Unbound {
+    pub head: Head,
+    pub name: String,
+    pub reason: String,
+}

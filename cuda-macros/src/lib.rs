@@ -1,0 +1,54 @@
+//! The macros of `cuda-kernel-rt`. Use them through that crate.
+
+mod errors;
+mod gpu_test;
+mod kernel;
+mod repr;
+
+use proc_macro::TokenStream;
+
+/// Binds kernels that `build.rs` built, and checks them against their C++ signatures.
+///
+/// The first argument is the file, as `build.rs` names it. The item says what to bind:
+///
+/// | Item | Gives |
+/// |---|---|
+/// | `unsafe fn saxpy(n: i32, x: &[f32], y: &mut [f32]);` | `saxpy::launch` and its resources as constants |
+/// | `unsafe fn affine<T>(x: &mut [T], by: T);` | the same for a template, or for `affine_f32` and its kin |
+/// | `fn saxpy(..);` with `unsafe(..)` below | a safe `saxpy::launch` |
+/// | `static scale: f32;` | `scale::read` and `scale::write` for a variable |
+/// | `const TILE: usize;` | the value of a constant that `build.rs` exported |
+/// | `mod affine {}` | every kernel, type, variable and constant of the file, and `MODULE` |
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `name = "ns::scale<{T}>"` | the C++ name, where it is not the item's; `{T}` stands for a generic parameter |
+/// | `block = 32`, `block = (16, 16)` | the only block that the kernel runs with |
+/// | `prototype = "float *, int"` | the parameters of a PTX kernel |
+/// | `source = "kernels/add.cu"` | the file from which to read them instead |
+/// | `ptx = "..."` | PTX text, in place of the file |
+/// | `unsafe(launch = Launch::threads(n), requires(n <= x.len()))` | vouches that the kernel is sound with this shape whenever the conditions hold |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::run(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Marks a test that needs a GPU.
+///
+/// It runs in a process of its own, so that a kernel's fault fails this test alone. Without a GPU it
+/// fails, unless the build had `CUDA_GPU_TESTS=ignore`, which reports it as ignored.
+/// `#[gpu_test(env(CUDA_DISABLE_PTX_JIT = "1"))]` sets variables for that process.
+#[proc_macro_attribute]
+pub fn gpu_test(options: TokenStream, item: TokenStream) -> TokenStream {
+    gpu_test::run(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets a struct or enum go to a GPU. Each `#[kernel]` that uses it holds it against the C++ type.
+///
+/// A struct needs `#[repr(C)]` or `#[repr(transparent)]`, and an enum `#[repr(C)]` or an integer.
+/// Fields match by name, case and underscores aside, and those of a tuple struct by position.
+/// `#[device(name = "..")]` gives a field or variant another C++ name.
+#[proc_macro_derive(DeviceRepr, attributes(device))]
+pub fn device_repr(item: TokenStream) -> TokenStream {
+    repr::run(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}

@@ -1,0 +1,29 @@
+//! A list that is read without a lock.
+
+use std::sync::OnceLock;
+
+/// A short list that grows through a shared reference. Its first item is stored in place.
+pub(crate) struct Chain<T>(OnceLock<(T, Box<Chain<T>>)>);
+
+impl<T> Chain<T> {
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        std::iter::successors(self.0.get(), |(_, rest)| rest.0.get()).map(|(item, _)| item)
+    }
+
+    pub fn push(&self, item: T) -> &T {
+        let (mut link, mut item) = (self, Some(item));
+        loop {
+            let (stored, rest) = link.0.get_or_init(|| {
+                (item.take().expect("the loop ends once it is taken"), Box::new(Self::new()))
+            });
+            if item.is_none() {
+                return stored;
+            }
+            link = rest;
+        }
+    }
+}

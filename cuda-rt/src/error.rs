@@ -1,0 +1,178 @@
+//! What can go wrong.
+
+use crate::driver::sys;
+use crate::{Arch, Code, ComputeCapability};
+use std::fmt;
+
+/// The result of anything in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. Its text says what failed, with which values, and what to do.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Error {
+    /// The driver's library cannot be loaded, for this `reason`.
+    NoDriver { reason: String },
+    /// The driver is too old to have `function`.
+    OldDriver { function: &'static str },
+    /// There is no GPU `ordinal` among the `count` that the driver sees.
+    NoDevice { ordinal: usize, count: usize },
+    /// The driver refused a call.
+    Driver(DriverError),
+    /// Nothing that is `embedded` for `kernel` runs on this `gpu`. The source or the build script
+    /// may limit it to what it `needs`.
+    NoCode { kernel: String, gpu: ComputeCapability, embedded: Vec<Code>, needs: Option<String> },
+    /// The driver refused the code of `file`. The `details` give both versions and the driver's log.
+    Load { file: String, error: DriverError, details: String },
+    /// The driver refused to find or launch `kernel`.
+    Launch { kernel: String, error: DriverError },
+    /// The grid, the block or the shared memory has a `problem` that rules out launching `kernel`.
+    Shape { kernel: String, problem: String },
+    /// The arguments for `kernel` have a `problem`.
+    Arguments { kernel: String, problem: String },
+    /// A `condition` of the safe wrapper of `kernel` does not hold for these `values`.
+    Condition { kernel: String, condition: &'static str, values: String },
+    /// A name picks no kernel or variable, or several.
+    Name { problem: String },
+    /// Code or a prototype that was given at run time has a `problem`.
+    Program { problem: String },
+    /// Something that belongs to GPU `owner` was used with a stream of GPU `stream`.
+    WrongDevice { owner: usize, stream: usize },
+    /// A length, range or alignment has a `problem`.
+    Memory { problem: String },
+    /// The element at `index` in device memory is no valid value of the type `ty`.
+    InvalidValue { ty: &'static str, index: usize },
+}
+
+/// A status other than success from the driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DriverError {
+    /// The function that returned it.
+    pub call: &'static str,
+    /// The `CUresult`.
+    pub code: u32,
+    /// Its name, such as `CUDA_ERROR_ILLEGAL_ADDRESS`.
+    pub name: &'static str,
+    /// The driver's words for it.
+    pub description: &'static str,
+}
+
+impl Error {
+    /// Whether this machine has no driver or no GPU at all, so that a program should use the CPU.
+    pub fn is_no_gpu(&self) -> bool {
+        matches!(self, Self::NoDriver { .. } | Self::NoDevice { count: 0, .. })
+    }
+
+    /// Whether the GPU's memory ran out. The device stays usable.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.driver().is_some_and(|error| error.code == sys::ERROR_OUT_OF_MEMORY)
+    }
+
+    /// The driver's status, where that is the cause.
+    pub fn driver(&self) -> Option<&DriverError> {
+        match self {
+            Self::Driver(error) | Self::Load { error, .. } | Self::Launch { error, .. } => {
+                Some(error)
+            }
+            _ => None,
+        }
+    }
+
+    /// Names the kernel that an error of a lower layer is about.
+    #[cold]
+    pub(crate) fn in_kernel(self, kernel: &str) -> Self {
+        let kernel = kernel.to_owned();
+        match self {
+            Self::Driver(error) => Self::Launch { kernel, error },
+            Self::WrongDevice { .. } => Self::Arguments { kernel, problem: self.to_string() },
+            other => other,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoDriver { reason } => {
+                write!(
+                    f,
+                    "cannot load the CUDA driver ({reason}); install NVIDIA's driver, or give the container a GPU"
+                )
+            }
+            Self::OldDriver { function } => {
+                write!(f, "the CUDA driver has no {function}; upgrade it")
+            }
+            Self::NoDevice { ordinal, count } => {
+                write!(
+                    f,
+                    "there is no GPU {ordinal}: the driver sees {count}; check nvidia-smi and CUDA_VISIBLE_DEVICES"
+                )
+            }
+            Self::Driver(error) => error.fmt(f),
+            Self::NoCode { kernel, gpu, embedded, needs } => {
+                no_code(f, kernel, gpu.arch(), embedded, needs.as_deref())
+            }
+            Self::Load { file, error, details } => {
+                write!(f, "cannot load {file}: {error}; {details}")
+            }
+            Self::Launch { kernel, error } => write!(f, "cannot launch `{kernel}`: {error}"),
+            Self::Shape { kernel, problem } | Self::Arguments { kernel, problem } => {
+                write!(f, "cannot launch `{kernel}`: {problem}")
+            }
+            Self::Condition { kernel, condition, values } => {
+                write!(f, "cannot launch `{kernel}`: it requires `{condition}`, but {values}")
+            }
+            Self::Name { problem } | Self::Program { problem } | Self::Memory { problem } => {
+                f.write_str(problem)
+            }
+            Self::WrongDevice { owner, stream } => {
+                write!(
+                    f,
+                    "what belongs to GPU {owner} cannot be used with a stream of GPU {stream}"
+                )
+            }
+            Self::InvalidValue { ty, index } => {
+                write!(
+                    f,
+                    "element {index} in device memory is not a valid `{ty}`; cast the buffer to integers to see it"
+                )
+            }
+        }
+    }
+}
+
+fn no_code(
+    f: &mut fmt::Formatter<'_>,
+    kernel: &str,
+    gpu: Arch,
+    embedded: &[Code],
+    needs: Option<&str>,
+) -> fmt::Result {
+    write!(f, "`{kernel}` has no code for this GPU (sm_{gpu}); ")?;
+    match embedded {
+        [] => write!(f, "none is embedded; ")?,
+        _ => write!(f, "it is embedded for {}; ", cuda_model::names::list(embedded))?,
+    }
+    if let Some(needs) = needs {
+        write!(f, "it needs {needs}; if this GPU is one of those, ")?;
+    }
+    write!(f, "add {gpu} to CUDAARCHS (or to `archs` in build.rs) and build again")
+}
+
+/// The same as `Display`, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for DriverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} returned {} ({})", self.call, self.name, self.description)
+    }
+}
+
+impl std::error::Error for Error {}
+impl std::error::Error for DriverError {}

@@ -1,0 +1,210 @@
+//! Kernels that are embedded in the executable.
+
+use super::{Arg, Build, Figures, Function, Image, Parameter, Source};
+use crate::chain::Chain;
+use crate::memory::Address;
+use crate::number::{Number, Truth};
+use crate::{Arch, Code, Device, Error, Launch, Result, Stream};
+use std::ffi::c_void;
+use std::fmt;
+
+/// A wrapper, with its block size and element types, for which the build has a kernel.
+///
+/// Generic code names it: `where affine<T>: Built`.
+#[diagnostic::on_unimplemented(
+    message = "the build has no `{Self}`",
+    label = "not built",
+    note = "block sizes come from `block_sizes` in build.rs, and element types from the source or from `instantiate`",
+    note = "in generic code, add `where {Self}: cuda_rt::Built`"
+)]
+pub trait Built {
+    /// Its resources on each architecture.
+    const FIGURES: Figures;
+
+    /// The kernel, with its types erased.
+    fn kernel() -> &'static Kernel;
+}
+
+/// What the manifest says about one kernel.
+#[derive(Debug)]
+pub struct Spec {
+    /// Its C++ name.
+    pub name: &'static str,
+    /// Its file.
+    pub source: &'static Source,
+    /// Its parameters.
+    pub parameters: &'static [Parameter],
+    /// The block that its variant or its declaration fixes.
+    pub block: Option<[u32; 3]>,
+    /// Where the source defines it, unless that is everywhere.
+    pub only_on: &'static [Arch],
+    /// The image that has it.
+    pub image: Option<&'static Image>,
+    /// The entries of that image that have it.
+    pub figures: Figures,
+}
+
+/// An embedded kernel with its types erased. It is loaded on a GPU at its first use there.
+pub struct Kernel {
+    spec: Spec,
+    functions: Chain<Function>,
+}
+
+impl Kernel {
+    #[doc(hidden)]
+    pub const fn new(spec: Spec) -> Self {
+        Self { spec, functions: Chain::new() }
+    }
+
+    /// Its C++ name.
+    pub fn name(&self) -> &'static str {
+        self.spec.name
+    }
+
+    /// Its file, as `#[kernel]` names it.
+    pub fn file(&self) -> &'static str {
+        self.spec.source.name
+    }
+
+    /// Its parameters.
+    pub fn parameters(&self) -> &'static [Parameter] {
+        self.spec.parameters
+    }
+
+    /// The block that its variant or its declaration fixes.
+    pub fn block(&self) -> Option<[u32; 3]> {
+        self.spec.block
+    }
+
+    /// Its resources on each architecture, from the build.
+    pub fn figures(&self) -> Figures {
+        self.spec.figures
+    }
+
+    /// The code that `device` would run, or `None` if a launch there would be [`Error::NoCode`].
+    pub fn code_for(&self, device: Device) -> Option<Code> {
+        self.build_for(device).map(|(_, build)| build.0)
+    }
+
+    /// Loads it on `device`, unless that is done already.
+    #[inline]
+    pub fn load(&self, device: Device) -> Result<&Function> {
+        match self.functions.iter().find(|function| function.device() == device) {
+            Some(function) => Ok(function),
+            None => self.load_first(device),
+        }
+    }
+
+    /// Checks the number and types of `args`, and queues the kernel.
+    ///
+    /// # Safety
+    /// With this shape and these arguments the kernel must stay within its memory and have no data race.
+    pub unsafe fn launch(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        args: &mut [&mut dyn Arg],
+    ) -> Result<()> {
+        let function = self.load(stream.device())?;
+        // SAFETY: the function is on the stream's GPU, and the caller vouches for the rest.
+        unsafe { function.launch_checked(self.name(), self.parameters(), stream, &launch, args) }
+    }
+
+    /// # Safety
+    /// As [`launch`](Self::launch), and `params` must point to values of the parameters' types.
+    #[doc(hidden)]
+    pub unsafe fn launch_unchecked(
+        &self,
+        stream: &Stream,
+        launch: Launch,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        let function = self.load(stream.device())?;
+        // SAFETY: the function is on the stream's GPU, and the caller vouches for the rest.
+        unsafe { function.launch(self.name(), stream, &launch, params) }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn address(&self, stream: &Stream, mut pointer: impl Address) -> Result<u64> {
+        pointer.address(stream).map_err(|error| error.in_kernel(self.name()))
+    }
+
+    /// Fails unless the `condition` of a safe wrapper holds.
+    #[doc(hidden)]
+    #[inline]
+    pub fn require<const N: usize>(
+        &self,
+        condition: &'static str,
+        holds: Truth,
+        values: impl FnOnce() -> [(&'static str, Number); N],
+    ) -> Result<()> {
+        if holds.0 == Some(true) {
+            return Ok(());
+        }
+        let mut values = values().map(|(name, value)| format!("{name} = {value}")).join(", ");
+        if N == 0 {
+            values += "that is false";
+        } else if holds.0.is_none() {
+            values += ", for which it overflows or is undefined";
+        }
+        Err(Error::Condition { kernel: self.name().to_owned(), condition, values })
+    }
+
+    fn build_for(&self, device: Device) -> Option<(&Image, &Build)> {
+        let image = self.spec.image?;
+        let code = image.code_for(device)?;
+        Some((image, self.spec.figures.0.iter().find(|build| build.0 == code)?))
+    }
+
+    #[cold]
+    fn load_first(&self, device: Device) -> Result<&Function> {
+        let Spec { name, source, block, only_on, figures, .. } = self.spec;
+        let Some((image, &Build(_, symbol, bounds, _))) = self.build_for(device) else {
+            return Err(source.no_code(
+                name,
+                device,
+                figures.0.iter().map(|build| build.0).collect(),
+                only_on,
+            ));
+        };
+        let function = image
+            .load(device, source)
+            .and_then(|module| Function::new(module, symbol, bounds, block));
+        let function = function.map_err(|error| match error {
+            Error::Load { file, error, details } => {
+                Error::Load { file: format!("`{name}` of {file}"), error, details }
+            }
+            other => other.in_kernel(name),
+        });
+        Ok(self.functions.push(function?))
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Kernel({} of {})", self.name(), self.file())
+    }
+}
+
+/// The items that every wrapper has beside `launch`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wrapper_items {
+    () => {
+        /// Its resources on each architecture that has machine code for it.
+        pub const RESOURCES: $crate::Figures = <Self as $crate::Built>::FIGURES;
+        /// Bytes of `__shared__` variables in each block: the most on any architecture.
+        pub const STATIC_SHARED_BYTES: usize = Self::RESOURCES.largest().static_shared_bytes;
+        /// Registers for each thread: the most on any architecture.
+        pub const REGISTERS: u32 = Self::RESOURCES.largest().registers;
+        /// Bytes of local memory for each thread: the most on any architecture.
+        pub const LOCAL_BYTES: usize = Self::RESOURCES.largest().local_bytes;
+
+        /// The kernel, with its types erased.
+        #[inline]
+        pub fn kernel() -> &'static $crate::Kernel {
+            <Self as $crate::Built>::kernel()
+        }
+    };
+}

@@ -1,0 +1,50 @@
+//! `__device__` and `__constant__` variables of embedded files.
+
+use super::{Image, Source};
+use crate::{Code, DeviceRepr, Result, Stream, ViewMut};
+use std::ffi::CStr;
+
+/// What the manifest says about one variable.
+#[derive(Debug)]
+pub struct Variable {
+    /// Its C++ name.
+    pub name: &'static str,
+    /// Its file.
+    pub source: &'static Source,
+    /// The image of its variant.
+    pub image: Option<&'static Image>,
+    /// Its symbol in each entry that has it.
+    pub symbols: &'static [(Code, &'static CStr)],
+}
+
+impl Variable {
+    /// Its value after the launches so far.
+    pub fn read<T: DeviceRepr>(&self, stream: &Stream) -> Result<T> {
+        self.with(stream, |memory| Ok(stream.download(&memory.slice_mut(..1)?)?[0]))
+    }
+
+    /// Sets it for the launches that follow.
+    pub fn write<T: DeviceRepr>(&self, stream: &Stream, value: &T) -> Result<()> {
+        self.with(stream, |memory| stream.upload_into(std::slice::from_ref(value), memory))
+    }
+
+    fn with<T: DeviceRepr, R>(
+        &self,
+        stream: &Stream,
+        access: impl FnOnce(ViewMut<'_, T>) -> Result<R>,
+    ) -> Result<R> {
+        let device = stream.device();
+        let code = self.image.and_then(|image| image.code_for(device));
+        match self.image.zip(self.symbols.iter().find(|(has, _)| Some(*has) == code)) {
+            Some((image, (_, symbol))) => {
+                image.load(device, self.source)?.with_variable(stream, symbol, access)
+            }
+            None => Err(self.source.no_code(
+                self.name,
+                device,
+                self.symbols.iter().map(|it| it.0).collect(),
+                &[],
+            )),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The shape of a launch.
+
+use crate::{Integer, Limits};
+
+/// How many threads a kernel runs with.
+///
+/// ```
+/// # use cuda_rt::Launch;
+/// Launch::threads(1_000_000);
+/// Launch::grid((64, 64)).block((16, 16)).dynamic_shared_bytes(4096);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Launch {
+    extent: Dim,
+    counts_blocks: bool,
+    block: Option<Dim>,
+    dynamic_shared_bytes: Option<u64>,
+}
+
+/// One to three sizes: an integer, or a tuple or array of integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim(Option<[u64; 3]>);
+
+/// What a kernel says about its blocks on one GPU.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockRules {
+    /// The only shape that it runs with.
+    pub required: Option<[u32; 3]>,
+    /// Whether `max_threads` comes from launch bounds, and so is the size that it was tuned for.
+    pub has_bounds: bool,
+    pub max_threads: u32,
+    pub static_shared_bytes: usize,
+}
+
+/// A launch that passed its checks.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: u32,
+}
+
+impl Launch {
+    /// Enough blocks for this many threads. Zero launches nothing.
+    ///
+    /// The block is the kernel's own, where it has one, and otherwise has 256 threads.
+    #[inline]
+    pub fn threads(threads: impl Into<Dim>) -> Self {
+        Self {
+            extent: threads.into(),
+            counts_blocks: false,
+            block: None,
+            dynamic_shared_bytes: Some(0),
+        }
+    }
+
+    /// This many blocks. Zero launches nothing. It needs [`block`](Self::block) unless the kernel has its own.
+    #[inline]
+    pub fn grid(blocks: impl Into<Dim>) -> Self {
+        Self { counts_blocks: true, ..Self::threads(blocks) }
+    }
+
+    /// Sets the threads in each block.
+    #[inline]
+    pub fn block(self, threads: impl Into<Dim>) -> Self {
+        Self { block: Some(threads.into()), ..self }
+    }
+
+    /// Sets the size of each block's `extern __shared__` array. More than 48 KiB needs nothing else.
+    #[inline]
+    pub fn dynamic_shared_bytes(self, bytes: impl Integer) -> Self {
+        Self { dynamic_shared_bytes: bytes.to_u64(), ..self }
+    }
+
+    /// The shape for one kernel on one GPU, `None` if it is empty, or what is wrong with it.
+    #[inline]
+    pub(crate) fn resolve(
+        &self,
+        kernel: &BlockRules,
+        gpu: &Limits,
+    ) -> Result<Option<Shape>, String> {
+        let extent = self.extent.sides("the launch")?;
+        if extent.contains(&0) {
+            return Ok(None);
+        }
+        let block = match (self.block, kernel.required) {
+            (Some(block), _) => block.sides("the block")?,
+            (None, Some(required)) => required.map(u64::from),
+            (None, None) => self.default_block(extent, kernel)?,
+        };
+        if let Some(required) = kernel.required.filter(|required| required.map(u64::from) != block)
+        {
+            return Err(format!(
+                "it runs only with blocks of {required:?}, not {block:?}; leave `block` out"
+            ));
+        }
+        let threads = block.into_iter().fold(1, u64::saturating_mul);
+        if threads == 0 || threads > kernel.max_threads.into() {
+            let most = kernel.max_threads;
+            let cause = match most < gpu.threads_per_block {
+                true => "its launch bounds and registers allow",
+                false => "this GPU allows",
+            };
+            return Err(format!(
+                "a block of {block:?} has {threads} threads, and {cause} 1 to {most}"
+            ));
+        }
+        let grid = match self.counts_blocks {
+            true => extent,
+            false => [0, 1, 2].map(|side| extent[side].div_ceil(block[side])),
+        };
+        Ok(Some(Shape {
+            block: within("block", block, gpu.block)?,
+            grid: within("grid", grid, gpu.grid)?,
+            dynamic_shared_bytes: self
+                .shared_bytes(kernel.static_shared_bytes, gpu.shared_bytes_per_block)?,
+        }))
+    }
+
+    #[inline]
+    fn default_block(&self, extent: [u64; 3], kernel: &BlockRules) -> Result<[u64; 3], String> {
+        let most = kernel.max_threads.into();
+        Ok(match extent {
+            _ if kernel.has_bounds => [most, 1, 1],
+            _ if self.counts_blocks => {
+                return Err("it has no block size of its own; add `.block(..)`".into());
+            }
+            _ if most < 256 => [most, 1, 1],
+            [_, 1, 1] => [256, 1, 1],
+            [_, _, 1] => [16, 16, 1],
+            _ => [8, 8, 4],
+        })
+    }
+
+    #[inline]
+    fn shared_bytes(&self, fixed: usize, most: usize) -> Result<u32, String> {
+        match self.dynamic_shared_bytes {
+            Some(bytes) if bytes <= most.saturating_sub(fixed) as u64 => Ok(bytes as u32),
+            Some(bytes) => Err(format!(
+                "{bytes} dynamic and {fixed} static bytes of shared memory are more than the {most} that this GPU allows a block"
+            )),
+            None => Err(out_of_range("the dynamic shared memory")),
+        }
+    }
+}
+
+#[inline]
+fn within(what: &str, sides: [u64; 3], most: [u32; 3]) -> Result<[u32; 3], String> {
+    match (0..3).all(|side| sides[side] <= most[side].into()) {
+        true => Ok(sides.map(|side| side as u32)),
+        false => {
+            Err(format!("a {what} of {sides:?} is larger than the {most:?} that this GPU allows"))
+        }
+    }
+}
+
+fn out_of_range(what: &str) -> String {
+    format!("a size of {what} is negative, or its arithmetic overflowed")
+}
+
+impl Dim {
+    #[inline]
+    fn sides(self, what: &str) -> Result<[u64; 3], String> {
+        self.0.ok_or_else(|| out_of_range(what))
+    }
+}
+
+impl<X: Integer, Y: Integer, Z: Integer> From<(X, Y, Z)> for Dim {
+    #[inline]
+    fn from((x, y, z): (X, Y, Z)) -> Self {
+        Self(x.to_u64().zip(y.to_u64()).zip(z.to_u64()).map(|((x, y), z)| [x, y, z]))
+    }
+}
+
+impl<X: Integer, Y: Integer> From<(X, Y)> for Dim {
+    fn from((x, y): (X, Y)) -> Self {
+        (x, y, 1).into()
+    }
+}
+
+impl<X: Integer> From<X> for Dim {
+    fn from(x: X) -> Self {
+        (x, 1, 1).into()
+    }
+}
+
+impl<X: Integer, const N: usize> From<[X; N]> for Dim {
+    fn from(sides: [X; N]) -> Self {
+        const { assert!(1 <= N && N <= 3, "a launch has one to three dimensions") };
+        let side = |index: usize| sides.get(index).map_or(Some(1), |side| side.to_u64());
+        Self(side(0).zip(side(1)).zip(side(2)).map(|((x, y), z)| [x, y, z]))
+    }
+}

@@ -1,0 +1,55 @@
+//! Typed launches of CUDA kernels, checked against their C++ signatures.
+//!
+//! `cuda-build` compiles the kernels in `build.rs`, [`#[kernel]`](macro@kernel) binds them, and this
+//! crate runs them. It links no CUDA library: the driver is loaded at the first [`Device::new`].
+//!
+//! ```no_run
+//! let stream = cuda_rt::Device::new(0)?.stream()?;
+//! let x = stream.upload(&[1.0f32, 2.0, 3.0])?;
+//! assert_eq!(stream.download(x.slice(1..)?)?, [2.0, 3.0]);
+//! # Ok::<(), cuda_rt::Error>(())
+//! ```
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("CUDA needs a 64-bit target");
+
+mod chain;
+mod device;
+mod driver;
+mod error;
+mod event;
+mod gpu_test;
+mod kernel;
+mod launch;
+mod memory;
+mod number;
+mod repr;
+mod stream;
+pub mod types;
+
+pub use cuda_macros::{DeviceRepr, gpu_test, kernel};
+pub use cuda_model::layout::{self, Layout};
+pub use cuda_model::prototype::Prototype;
+pub use cuda_model::signature::Scalar;
+pub use cuda_model::{Arch, BlockLimit, Code, ComputeCapability, Resources, Suffix};
+pub use device::{Device, Limits};
+pub use error::{DriverError, Error, Result};
+pub use event::Event;
+pub use kernel::{
+    Arg, Built, Figures, Function, Kernel, Module, Parameter, Program, ProgramKernel,
+};
+pub use launch::{Dim, Launch};
+pub use memory::{Bounded, Buffer, DevicePtr, Nullable, Present, Ptr, PtrMut, View, ViewMut};
+pub use number::Integer;
+pub use repr::{DeviceRepr, Pointee, Void};
+pub use stream::Stream;
+
+/// What generated code uses. It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::gpu_test::run as gpu_test;
+    pub use crate::kernel::{Build, Image, Source, Spec, Variable, by_value};
+    pub use crate::memory::Length;
+    pub use crate::number::{Number, Truth};
+    pub use crate::repr::is_valid_at;
+}

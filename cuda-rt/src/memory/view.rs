@@ -1,0 +1,154 @@
+//! Borrowed device memory.
+
+use super::Usage;
+use crate::{Buffer, Device, DevicePtr, DeviceRepr, Error, Result};
+use std::fmt;
+use std::ops::{Bound, RangeBounds};
+
+/// A part of a [`Buffer`] that may be read.
+#[derive(Clone, Copy)]
+pub struct View<'a, T> {
+    pub(super) span: Span<T>,
+    pub(super) usage: &'a Usage,
+}
+
+/// A part of a [`Buffer`] that may be written. Pass `&mut view` to use it more than once.
+pub struct ViewMut<'a, T> {
+    pub(super) span: Span<T>,
+    pub(super) usage: &'a mut Usage,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Span<T> {
+    pub start: DevicePtr<T>,
+    pub len: usize,
+}
+
+impl<T: DeviceRepr> Span<T> {
+    pub fn bytes(self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u128,
+            Bound::Excluded(&before) => before as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last as u128 + 1,
+            Bound::Excluded(&end) => end as u128,
+            Bound::Unbounded => self.len as u128,
+        };
+        if start > end || end > self.len as u128 {
+            let problem = format!("the range {start}..{end} is not within {} elements", self.len);
+            return Err(Error::Memory { problem });
+        }
+        Ok(Self { start: self.start.wrapping_add(start as usize), len: (end - start) as usize })
+    }
+
+    fn cast<U: DeviceRepr>(self) -> Result<Span<U>> {
+        let (bytes, size, align) = (self.bytes(), size_of::<U>(), align_of::<U>());
+        if bytes.checked_rem(size) != Some(0) || !self.start.as_raw().is_multiple_of(align as u64) {
+            let problem = format!(
+                "cannot view {bytes} bytes at {:#x} as `{}`, which has size {size} and alignment {align}",
+                self.start.as_raw(),
+                U::LAYOUT
+            );
+            return Err(Error::Memory { problem });
+        }
+        Ok(Span { start: self.start.cast(), len: bytes / size })
+    }
+}
+
+impl<'a, T: DeviceRepr> View<'a, T> {
+    /// A part of it. A range that is out of bounds is an error.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        Ok(Self { span: self.span.slice(range)?, ..self })
+    }
+
+    /// The same bytes as another type. Their number and address must suit it.
+    pub fn cast<U: DeviceRepr>(self) -> Result<View<'a, U>> {
+        Ok(View { span: self.span.cast()?, usage: self.usage })
+    }
+}
+
+impl<'a, T: DeviceRepr> ViewMut<'a, T> {
+    /// All of it, to read.
+    pub fn view(&self) -> View<'_, T> {
+        View { span: self.span, usage: self.usage }
+    }
+
+    /// All of it for a shorter time, which leaves this view usable afterwards.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut { span: self.span, usage: self.usage }
+    }
+
+    /// A part of it. A range that is out of bounds is an error.
+    pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        Ok(Self { span: self.span.slice(range)?, ..self })
+    }
+
+    /// The same bytes as another type. Their number and address must suit it.
+    pub fn cast<U: DeviceRepr>(self) -> Result<ViewMut<'a, U>> {
+        Ok(ViewMut { span: self.span.cast()?, usage: self.usage })
+    }
+
+    /// # Safety
+    /// `usage` must order all uses of these `len` elements, which must outlive the view.
+    pub(crate) unsafe fn from_parts(start: DevicePtr<T>, len: usize, usage: &'a mut Usage) -> Self {
+        Self { span: Span { start, len }, usage }
+    }
+}
+
+macro_rules! accessors {
+    ($($name:ident<$($life:lifetime,)? T>),*) => {$(
+        impl<T: DeviceRepr> $name<$($life,)? T> {
+            /// The number of elements.
+            pub fn len(&self) -> usize {
+                self.span.len
+            }
+
+            /// Whether it has no elements.
+            pub fn is_empty(&self) -> bool {
+                self.span.len == 0
+            }
+
+            /// The address of its first element.
+            pub fn as_ptr(&self) -> DevicePtr<T> {
+                self.span.start
+            }
+
+            /// The GPU that holds it.
+            pub fn device(&self) -> Device {
+                self.usage.home().device
+            }
+        }
+
+        impl<T: DeviceRepr> fmt::Debug for $name<$($life,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>({} on {:?})", stringify!($name), T::LAYOUT, self.len(), self.device())
+            }
+        }
+
+        impl<'a, T: DeviceRepr> From<&'a $name<$($life,)? T>> for View<'a, T> {
+            fn from(memory: &'a $name<$($life,)? T>) -> Self {
+                Self { span: memory.span, usage: &memory.usage }
+            }
+        }
+    )*};
+}
+
+accessors!(Buffer<T>, View<'_, T>, ViewMut<'_, T>);
+
+impl<'a, T: DeviceRepr> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
+    fn from(buffer: &'a mut Buffer<T>) -> Self {
+        buffer.view_mut()
+    }
+}
+
+impl<'a, T: DeviceRepr> From<&'a mut ViewMut<'_, T>> for ViewMut<'a, T> {
+    fn from(view: &'a mut ViewMut<'_, T>) -> Self {
+        view.view_mut()
+    }
+}
