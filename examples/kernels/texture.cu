@@ -1,0 +1,3 @@
+__global__ void fetch_backwards(float* out, cudaTextureObject_t texture) {
+    out[threadIdx.x] = tex1Dfetch<float>(texture, blockDim.x - 1 - threadIdx.x);
+}

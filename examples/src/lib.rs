@@ -1,0 +1,51 @@
+//! Every kernel of the examples, for those that list them.
+
+use cuda_rt::{Module, kernel};
+
+#[kernel("kernels/family.cu")]
+pub mod family {}
+
+#[kernel("kernels/globals.cu")]
+pub mod globals {}
+
+#[kernel("kernels/names.cu")]
+pub mod names {}
+
+#[kernel("kernels/reduce.cu")]
+pub mod reduce {}
+
+#[kernel("kernels/saxpy.cu")]
+pub mod saxpy {}
+
+#[kernel("kernels/structs.cu")]
+pub mod structs {}
+
+#[kernel("kernels/templates.cu")]
+pub mod templates {}
+
+#[kernel("kernels/tensor_map.cu")]
+pub mod tensor_map {}
+
+#[kernel("kernels/texture.cu")]
+pub mod texture {}
+
+#[kernel("kernels/types.cu")]
+pub mod types {}
+
+#[kernel("kernels/polynomial.ptx", source = "kernels/polynomial.cu")]
+pub mod polynomial {}
+
+/// One for each file.
+pub static MODULES: [&Module; 11] = [
+    &family::MODULE,
+    &globals::MODULE,
+    &names::MODULE,
+    &reduce::MODULE,
+    &saxpy::MODULE,
+    &structs::MODULE,
+    &templates::MODULE,
+    &tensor_map::MODULE,
+    &texture::MODULE,
+    &types::MODULE,
+    &polynomial::MODULE,
+];

@@ -1,0 +1,18 @@
+//! Tests on a real GPU.
+
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each launch is within buffers made a few lines above"
+)]
+
+mod launches;
+mod streams;
+
+fn stream() -> cuda_rt::Stream {
+    cuda_rt::Device::new(0).and_then(|device| device.stream()).unwrap()
+}
+
+fn random(len: usize, seed: u64) -> Vec<f32> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
+}

@@ -1,0 +1,65 @@
+//! `#[gpu_test]` itself, against the stand-in driver. The ignored tests here are specimens.
+
+#![cfg(target_os = "linux")]
+
+#[path = "stand_in/driver.rs"]
+#[expect(dead_code, reason = "only planted failures are needed here")]
+mod driver;
+
+use cuda_rt::gpu_test;
+use std::process::Command;
+
+macro_rules! specimens {
+    ($($(#[$attribute:meta])* $name:ident() $(-> $result:ty)? $body:block)*) => {$(
+        #[gpu_test(env(SPECIMEN = "set"))]
+        #[ignore = "a specimen"]
+        $(#[$attribute])*
+        fn $name() $(-> $result)? $body
+    )*};
+}
+
+specimens! {
+    passes_with_its_environment() { assert_eq!(std::env::var("SPECIMEN").as_deref(), Ok("set")) }
+    #[should_panic(expected = "wanted")]
+    passes_by_panicking() { panic!("the wanted text") }
+    #[should_panic = "wanted"]
+    fails_by_another_panic() { panic!("another text") }
+    #[should_panic]
+    fails_by_not_panicking() {}
+    fails_by_returning_an_error() -> Result<(), String> { Err("returned".into()) }
+    fails_by_leaving_early() { std::process::exit(0) }
+    fails_by_a_late_fault() { driver::fail_next(c"cuCtxSynchronize", 700) }
+}
+
+/// What libtest says of each specimen, and all that it prints.
+fn run(command: impl FnOnce(&mut Command) -> &mut Command) -> (Vec<String>, String) {
+    let output =
+        command(Command::new(std::env::current_exe().unwrap()).arg("--ignored")).output().unwrap();
+    let output = String::from_utf8_lossy(&output.stdout).into_owned();
+    let verdicts =
+        output.lines().filter(|line| line.starts_with("test ") && line.contains(" ... "));
+    (verdicts.map(str::to_owned).collect(), output)
+}
+
+#[test]
+fn each_specimen_ends_as_its_name_says() {
+    let (verdicts, output) = run(|command| command.env("LD_PRELOAD", driver::path()));
+    assert_eq!(verdicts.len(), 7, "{output}");
+    for verdict in verdicts {
+        assert_eq!(verdict.ends_with("ok"), verdict.starts_with("test passes"), "{output}");
+    }
+    assert!(output.contains("a kernel of this test faulted on GPU 0"), "{output}");
+}
+
+#[test]
+fn without_a_gpu_none_passes() {
+    let (verdicts, output) = run(|command| command.env("CUDA_VISIBLE_DEVICES", "-1"));
+    assert!(
+        verdicts.len() == 7 && verdicts.iter().all(|verdict| verdict.ends_with("FAILED")),
+        "{output}"
+    );
+    assert!(
+        output.contains("this test needs a GPU") && output.contains("CUDA_GPU_TESTS=ignore"),
+        "{output}"
+    );
+}

@@ -1,0 +1,169 @@
+//! A stand-in for the CUDA driver. It keeps memory on the host, runs no kernel, and records what each
+//! thread asks of it. It lacks the functions that came with driver 12.4.
+//!
+//! Handles are small numbers: a context is its GPU's ordinal plus one, a stream's remainder by
+//! eight is its context, and an event holds the stream that it was recorded on.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
+
+/// The compute capability of each GPU.
+const GPUS: [(i32, i32); 4] = [(9, 0), (9, 0), (7, 5), (7, 0)];
+const INVALID_VALUE: u32 = 1;
+const INVALID_CONTEXT: u32 = 201;
+
+thread_local! {
+    static CONTEXT: Cell<usize> = const { Cell::new(0) };
+    static LOG: RefCell<String> = const { RefCell::new(String::new()) };
+    static TAKEN: RefCell<CString> = RefCell::default();
+    static FAILURE: RefCell<Option<(String, u32)>> = const { RefCell::new(None) };
+    static PARAMETER_SIZES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+static HANDLES: AtomicUsize = AtomicUsize::new(1);
+static VARIABLES: Mutex<BTreeMap<(usize, CString), u64>> = Mutex::new(BTreeMap::new());
+static FUNCTIONS: Mutex<BTreeMap<(usize, CString), &'static Function>> =
+    Mutex::new(BTreeMap::new());
+
+struct Function {
+    name: String,
+    dynamic_shared_limit: AtomicI32,
+}
+
+macro_rules! log {
+    ($($text:tt)*) => { LOG.with_borrow_mut(|log| *log += &(format!($($text)*) + "\n")) };
+}
+
+/// Each function succeeds unless it was told to fail, it returns early, or the handle after `in`
+/// belongs to a context other than the thread's.
+macro_rules! driver {
+    ($($name:ident($($parameter:ident: $ty:ty),*) $(in $handle:ident)? $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe)]
+        unsafe extern "system" fn $name($($parameter: $ty),*) -> u32 {
+            if let Some((_, code)) = FAILURE.with_borrow_mut(|it| it.take_if(|(name, _)| name == stringify!($name))) {
+                return code;
+            }
+            $(if $handle % 8 != CONTEXT.get() {
+                return INVALID_CONTEXT;
+            })?
+            // SAFETY: the caller passes what the driver's documentation asks for.
+            unsafe { $body };
+            0
+        }
+    )*};
+}
+
+fn new_handle() -> usize {
+    HANDLES.fetch_add(1, Relaxed) * 8 + CONTEXT.get()
+}
+
+/// Memory that is never freed, filled so that a missing write shows.
+fn allocate(bytes: usize) -> u64 {
+    (vec![0xabu8; bytes + 256].leak().as_mut_ptr() as u64).next_multiple_of(256)
+}
+
+driver! {
+    stand_in_take_log(text: *mut *const c_char) {
+        TAKEN.set(CString::new(LOG.take()).unwrap());
+        *text = TAKEN.with_borrow(|taken| taken.as_ptr());
+    }
+    stand_in_fail_next(name: *const c_char, code: u32) {
+        FAILURE.set(Some((CStr::from_ptr(name).to_string_lossy().into_owned(), code)));
+    }
+    stand_in_record_parameters(sizes: *const usize, count: usize) {
+        PARAMETER_SIZES.set(std::slice::from_raw_parts(sizes, count).to_vec());
+    }
+
+    cuInit(_flags: u32) {}
+    cuDriverGetVersion(version: *mut i32) { *version = 12020 }
+    cuGetErrorName(code: u32, name: *mut *const c_char) { *name = CString::new(format!("ERROR_{code}")).unwrap().into_raw() }
+    cuGetErrorString(_code: u32, text: *mut *const c_char) { *text = c"planted".as_ptr() }
+    cuDeviceGetCount(count: *mut i32) { *count = GPUS.len() as i32 }
+    cuDeviceGet(device: *mut i32, ordinal: i32) { *device = ordinal }
+    cuDeviceGetName(name: *mut c_char, _length: i32, _device: i32) { name.copy_from(c"Stand-in".as_ptr(), 9) }
+    cuDeviceGetAttribute(value: *mut i32, which: u32, device: i32) {
+        *value = match which {
+            1..=3 => 1024,
+            4 | 16 => 64,
+            5 => i32::MAX,
+            6 | 7 => 65535,
+            75 => GPUS[device as usize].0,
+            76 => GPUS[device as usize].1,
+            97 => 100_000,
+            _ => return INVALID_VALUE,
+        }
+    }
+    cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = device as usize + 1 }
+    cuCtxGetCurrent(context: *mut usize) { *context = CONTEXT.get() }
+    cuCtxSetCurrent(context: usize) { CONTEXT.set(context) }
+    cuCtxSynchronize() { log!("synchronize the device") }
+
+    cuStreamCreate(stream: *mut usize, _flags: u32) { *stream = new_handle() }
+    cuStreamSynchronize(stream: usize) in stream { log!("{stream}: synchronize") }
+    cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream { log!("{stream}: wait for {}", *event) }
+    cuEventCreate(event: *mut *mut usize, _flags: u32) { *event = Box::into_raw(Box::new(0)) }
+    cuEventRecord(event: *mut usize, stream: usize) in stream { *event = stream }
+    cuEventQuery(_event: *mut usize) {}
+    cuEventDestroy_v2(event: *mut usize) { drop(Box::from_raw(event)) }
+
+    cuMemAllocAsync(address: *mut u64, bytes: usize, stream: usize) in stream {
+        log!("{stream}: allocate {bytes}");
+        *address = allocate(bytes);
+    }
+    cuMemFreeAsync(_address: u64, stream: usize) in stream { log!("{stream}: free") }
+    cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: clear {bytes}");
+        to.write_bytes(value, bytes);
+    }
+    cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: upload {bytes}");
+        to.copy_from(from, bytes);
+    }
+    cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: download {bytes}");
+        to.copy_from(from, bytes);
+    }
+    cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: copy {bytes}");
+        to.copy_from(from, bytes);
+    }
+
+    cuModuleLoadDataEx(module: *mut usize, image: *const u32, _count: u32, _options: *mut u32, _values: *mut *mut c_void) {
+        log!("load {}", if image.read_unaligned() == 0xba55_ed50 { "a fatbin" } else { "text" });
+        *module = new_handle();
+    }
+    cuModuleUnload(module: usize) in module { log!("unload") }
+    cuModuleGetFunction(function: *mut *const Function, module: usize, name: *const c_char) in module {
+        let name = CStr::from_ptr(name);
+        let new = || &*Box::leak(Box::new(Function { name: name.to_string_lossy().into_owned(), dynamic_shared_limit: 49152.into() }));
+        *function = *FUNCTIONS.lock().unwrap().entry((module, name.to_owned())).or_insert_with(new);
+    }
+    cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: usize, name: *const c_char) in module {
+        *bytes = 4;
+        *address = *VARIABLES.lock().unwrap().entry((module, CStr::from_ptr(name).to_owned())).or_insert_with(|| allocate(4));
+    }
+    cuFuncGetAttribute(value: *mut i32, which: u32, function: &Function) {
+        *value = match which {
+            0 => 1024,
+            8 => function.dynamic_shared_limit.load(Relaxed),
+            _ => 0,
+        }
+    }
+    cuFuncSetAttribute(function: &Function, which: u32, value: i32) {
+        log!("set attribute {which} of {} to {value}", function.name);
+        function.dynamic_shared_limit.store(value, Relaxed);
+    }
+    cuLaunchKernel(
+        function: &Function, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: usize,
+        parameters: *const *const u8, _extra: *mut c_void
+    ) in stream {
+        log!("{stream}: launch {} {gx}x{gy}x{gz} of {bx}x{by}x{bz} with {shared}", function.name);
+        for (index, size) in PARAMETER_SIZES.take().into_iter().enumerate() {
+            log!("{:?}", std::slice::from_raw_parts(*parameters.add(index), size));
+        }
+    }
+}
