@@ -5,7 +5,7 @@ use cuda_rt::kernel;
 #[kernel("kernels/basics.cu")]
 pub mod basics {}
 
-#[kernel("kernels/reduce.cu")]
+#[kernel("reduce")]
 pub mod reduce {}
 
 #[kernel("fixed/once")]

@@ -12,7 +12,7 @@ use cuda_model::names;
 use cuda_model::prototype::Symbol;
 use cuda_model::signature::{self, Signature, Type};
 use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use std::collections::BTreeMap;
 use syn::Generics;
 
@@ -48,32 +48,13 @@ pub fn check(file: &File) -> Plan<'_> {
     for (head, (_, group)) in heads.into_iter().zip(groups) {
         match instances(&group, file) {
             Ok(instances) => {
-                // In Rust a parameter cannot have the name of a constant or of a tuple struct.
-                let mut scope = Scope::default();
-                let params: Vec<_> = instances[0]
+                let params = instances[0]
                     .params
                     .iter()
-                    .map(|it| param(it, head.namespaces.len(), &mut types))
+                    .enumerate()
+                    .map(|(index, cpp)| param(index, cpp, head.namespaces.len(), &mut types))
                     .collect();
-                let enums = types
-                    .definitions
-                    .iter()
-                    .filter(|it| matches!(it.layout, Layout::Enum { .. }))
-                    .map(|it| &it.ident);
-                plan.constants
-                    .iter()
-                    .map(|it| &it.head.ident)
-                    .chain(enums)
-                    .for_each(|taken| _ = scope.claim(&taken.to_string()));
-                scope.claim("BLOCK_SIZE");
-                let named = (0..).zip(&*instances[0].params).zip(params).map(
-                    |((index, cpp), (kind, element))| {
-                        let name = scope.claim(&cpp.name.clone().unwrap_or(format!("arg{index}")));
-                        Param { name, kind, whole: element.clone(), element }
-                    },
-                );
-                let (params, generics) =
-                    (named.collect(), with_block_size(Generics::default(), file));
+                let generics = with_block_size(Generics::default(), file);
                 plan.wrappers.push(Wrapper { head, generics, params, contract: None, instances });
             }
             Err(reason) => {
@@ -82,49 +63,59 @@ pub fn check(file: &File) -> Plan<'_> {
         }
     }
     plan.types = types.definitions;
+    name_params(&mut plan);
     plan
 }
 
 /// Each kernel with the C++ text that its wrapper is named after.
 fn groups(file: &File) -> Vec<(String, Group<'_>)> {
-    let mut by_name = BTreeMap::<String, BTreeMap<Vec<&str>, Group<'_>>>::new();
+    let mut by_name = BTreeMap::<String, BTreeMap<Vec<[String; 2]>, Group<'_>>>::new();
     for variant in &file.module().variants {
         let namesakes = variant.kernels.chunk_by(|a, b| a.name == b.name);
         for (kernel, is_overloaded) in
             namesakes.flat_map(|all| all.iter().map(|it| (it, all.len() > 1)))
         {
-            let (name, spellings) = match &kernel.signature {
+            let single = |text: &String| vec![[text.clone(), String::new()]];
+            let (name, key) = match &kernel.signature {
+                Signature::Ptx(_) => (Symbol::new(&kernel.name).name, single(&kernel.name)),
+                // A type can hold the block size, so only a second kernel in one variant is an overload.
+                _ if !is_overloaded => (stable_name(kernel, variant), Vec::new()),
                 Signature::Cpp(params) => {
-                    (stable_name(kernel, variant), params.iter().map(|it| &*it.spelling).collect())
+                    let both =
+                        |it: &signature::Param| [it.spelling.clone(), resolved(Layout::of(&it.ty))];
+                    (stable_name(kernel, variant), params.iter().map(both).collect())
                 }
-                Signature::Ptx(_) => (Symbol::new(&kernel.name).name, vec![&*kernel.name]),
-                Signature::Unknown(reason) => (stable_name(kernel, variant), vec![&**reason]),
+                Signature::Unknown(reason) => (stable_name(kernel, variant), single(reason)),
             };
-            let overloads = by_name.entry(name).or_default();
-            // A spelling can hold the block size, so only a second kernel in one variant is an overload.
-            let key = if is_overloaded || matches!(kernel.signature, Signature::Ptx(_)) {
-                spellings
-            } else {
-                Vec::new()
-            };
-            overloads.entry(key).or_default().push((variant, kernel));
+            by_name.entry(name).or_default().entry(key).or_default().push((variant, kernel));
         }
     }
     let mut groups = Vec::new();
     for (name, overloads) in by_name {
-        for (spellings, group) in &overloads {
-            let differs = |&(index, own): &(usize, &&str)| {
-                overloads.keys().any(|other| other.get(index) != Some(own))
+        for (key, group) in &overloads {
+            // One typedef can stand for different types, and then only those tell the overloads apart.
+            let telling = |index: usize| {
+                let differs = |way: &usize| {
+                    overloads
+                        .keys()
+                        .any(|other| other.get(index).is_none_or(|it| it[*way] != key[index][*way]))
+                };
+                (0..2).find(differs).map(|way| {
+                    format!(" {}", key[index][way].replace("const ", "").replace("::", " "))
+                })
             };
-            let own = spellings
-                .iter()
-                .enumerate()
-                .filter(differs)
-                .map(|(_, it)| format!(" {}", it.replace("const ", "").replace("::", " ")));
-            groups.push((name.clone() + &own.collect::<String>(), group.clone()));
+            groups.push((
+                name.clone() + &(0..key.len()).filter_map(telling).collect::<String>(),
+                group.clone(),
+            ));
         }
     }
     groups
+}
+
+/// The type without its typedefs and pointers.
+fn resolved(layout: &Layout) -> String {
+    if let Layout::Pointer { to, .. } = layout { resolved(to) } else { layout.to_string() }
 }
 
 /// The name that `kernel` has in every variant: `scale<float>` for `scale<BLOCK_SIZE, float>`.
@@ -183,8 +174,8 @@ fn instances<'a>(group: &Group<'a>, file: &File) -> Result<Vec<Instance<'a>>, St
     Ok(instances)
 }
 
-fn param(cpp: &signature::Param, depth: usize, types: &mut Types) -> (Kind, TokenStream) {
-    match &cpp.ty {
+fn param(index: usize, cpp: &signature::Param, depth: usize, types: &mut Types) -> Param {
+    let (kind, element) = match &cpp.ty {
         // C++ does not say which pointers may be null.
         Type::Pointer { to, to_const } => (
             Kind::Slice { is_mut: !to_const, is_nullable: true },
@@ -194,6 +185,24 @@ fn param(cpp: &signature::Param, depth: usize, types: &mut Types) -> (Kind, Toke
             (Kind::Value, quote!(::cuda_rt::types::TextureObject))
         }
         ty => (Kind::Value, types.rust(Layout::of(ty), depth)),
+    };
+    Param { name: format_ident!("arg{index}"), kind, whole: element.clone(), element }
+}
+
+/// Gives parameters their C++ names. In Rust none can have that of a constant or a tuple struct.
+fn name_params(plan: &mut Plan<'_>) {
+    let enums =
+        plan.types.iter().filter(|it| matches!(it.layout, Layout::Enum { .. })).map(|it| &it.ident);
+    let mut taken = Scope::default();
+    taken.claim("BLOCK_SIZE");
+    for ident in plan.constants.iter().map(|it| &it.head.ident).chain(enums) {
+        taken.claim(&ident.to_string());
+    }
+    for Wrapper { params, instances, .. } in &mut plan.wrappers {
+        let mut scope = taken.clone();
+        for (param, cpp) in params.iter_mut().zip(&*instances[0].params) {
+            param.name = scope.claim(&cpp.name.clone().unwrap_or_else(|| param.name.to_string()));
+        }
     }
 }
 

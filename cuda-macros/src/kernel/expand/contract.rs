@@ -138,7 +138,7 @@ impl Rewriter<'_> {
     fn operand(&mut self, expr: &Expr) -> TokenStream {
         if let Some(part) = wrapping_part(expr) {
             let allowed = "`+ - * / %`, `min`, `max` and `div_ceil` are exact here and mix any number types, so no cast is needed";
-            self.errors.at(part, format!("this could wrap; {allowed}"));
+            self.errors.at(part, format!("this could wrap or panic; {allowed}"));
         }
         let (name, value) = (text(expr), quote!(::cuda_rt::__private::Number::from(#expr)));
         if !matches!(expr, Expr::Lit(_)) && !self.operands.iter().any(|(known, _)| *known == name) {
@@ -165,7 +165,8 @@ fn wrapping_part(expr: &Expr) -> Option<&Expr> {
     match bare(expr) {
         Expr::Path(_) | Expr::Lit(_) => None,
         Expr::Field(field) => wrapping_part(&field.base),
-        Expr::Index(index) => wrapping_part(&index.expr).or(wrapping_part(&index.index)),
+        // An index that is not a literal could be out of bounds.
+        Expr::Index(index) if matches!(*index.index, Expr::Lit(_)) => wrapping_part(&index.expr),
         Expr::Call(call) => call.args.iter().find_map(wrapping_part),
         Expr::MethodCall(call)
             if call.method == "len" || call.method.to_string().starts_with("is_") =>

@@ -5,6 +5,7 @@
     reason = "each launch is within buffers made a few lines above"
 )]
 
+mod awkward;
 mod launches;
 mod streams;
 

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::undocumented_unsafe_blocks, reason = "the stand-in runs no kernel")]
 
+mod allocations;
 mod contracts;
 mod driver;
 mod launches;

@@ -1,0 +1,38 @@
+use crate::basics::saxpy;
+use crate::driver::stream;
+use cuda_rt::{Launch, Result};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+/// Counts those of this executable. The stand-in is a library with an allocator of its own.
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[test]
+fn a_typed_launch_allocates_only_the_first_time() -> Result<()> {
+    let (a, b) = (stream(0), stream(0));
+    let (x, mut y) = (a.zeros::<f32>(1)?, b.zeros::<f32>(1)?);
+    let mut allocations = || {
+        let before = ALLOCATIONS.get();
+        unsafe { saxpy::launch(&b, Launch::threads(1), 1, 2.0, &x, &mut y) }
+            .map(|()| ALLOCATIONS.get() - before)
+    };
+    assert!(allocations()? > 0);
+    assert_eq!(allocations()?, 0);
+    Ok(())
+}
