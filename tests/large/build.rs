@@ -1,0 +1,76 @@
+//! Builds the kernels for the chosen feature.
+
+use cuda_build::Build;
+use std::path::{Path, PathBuf};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Each crate with the files that its own build script compiles.
+const MISTRALRS: [(&str, &str); 2] =
+    [("mistralrs-quant", "kernels/*/*.cu"), ("mistralrs-paged-attn", "src/cuda/*.cu")];
+
+/// Their flags, and `-Ofc=max`: only the signatures matter here, and it saves most of the time.
+const FLAGS: [&str; 5] = [
+    "-std=c++17",
+    "--expt-relaxed-constexpr",
+    "--expt-extended-lambda",
+    "--use_fast_math",
+    "-Ofc=max",
+];
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("Cargo sets OUT_DIR")?);
+    if cfg!(feature = "expansion") {
+        expansion(&out)?;
+    }
+    if cfg!(feature = "mistralrs") {
+        mistralrs(&out)?;
+    }
+    Ok(())
+}
+
+/// 1,500 kernels of eight parameters, in 300 families of five types.
+fn expansion(out: &Path) -> Result<()> {
+    let kernel = |index: usize| {
+        let ty = ["float", "double", "int", "unsigned char", "long long"][index % 5];
+        let family = index / 5;
+        let params = format!(
+            "size_t n, size_t rank, const size_t* info, const {ty}* x, const {ty}* y, {ty}* out, {ty} by, int option{family}"
+        );
+        format!("extern \"C\" __global__ void kernel{index}({params}) {{ *out = by; }}\n")
+    };
+    std::fs::write(out.join("many.cu"), (0..1500).map(kernel).collect::<String>())?;
+    Build::new().archs(corpus::SEVEN_TARGETS).file(out.join("many.cu")).compile();
+    Ok(())
+}
+
+/// Writes a `mod` for each file that compiles, and the error of each other one.
+fn mistralrs(out: &Path) -> Result<()> {
+    let (mut modules, mut rows) = (String::new(), String::new());
+    for (package, pattern) in MISTRALRS {
+        let folder = corpus::source(package, "0.8.1")?;
+        for path in
+            glob::glob(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))?
+        {
+            let path = path?;
+            let name = format!("{package}/{}", path.file_name().unwrap_or_default().display());
+            let ident = name.replace(['-', '/', '.'], "_");
+            let mut build = Build::new();
+            build
+                .archs("90-real")
+                .flags(FLAGS)
+                .define("ENABLE_FP8", None)
+                .file_with(&path, |f| f.name(&name));
+            match build.try_compile() {
+                Ok(_) => {
+                    modules += &format!("#[cuda_rt::kernel({name:?})] mod {ident} {{}}\n");
+                    rows += &format!("({name:?}, Ok(&{ident}::MODULE)),\n");
+                }
+                Err(error) => rows += &format!("({name:?}, Err({:?})),\n", error.to_string()),
+            }
+        }
+    }
+    let table = format!("static FILES: &[(&str, Result<&cuda_rt::Module, &str>)] = &[{rows}];");
+    Ok(std::fs::write(out.join("mistralrs.rs"), modules + &table)?)
+}
