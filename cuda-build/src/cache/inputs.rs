@@ -26,7 +26,7 @@ impl Stamp {
 }
 
 /// What is at a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Presence {
     Missing,
     File,
@@ -34,7 +34,7 @@ pub(crate) enum Presence {
 }
 
 /// All that preprocessing depended on. Paths are spelled as [`Places`] spells them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Inputs {
     /// The files that were read.
     pub files: BTreeMap<String, Key>,
@@ -86,9 +86,8 @@ impl Disk {
     }
 
     /// Whether a step would read the same again.
-    pub fn still_has(&self, inputs: &Inputs) -> bool {
-        !inputs.volatile
-            && inputs.files.iter().all(|(path, &hash)| self.hash(path) == Some(hash))
+    pub(super) fn still_has(&self, inputs: &Inputs) -> bool {
+        inputs.files.iter().all(|(path, &hash)| self.hash(path) == Some(hash))
             && inputs.lookups.iter().all(|(path, &presence)| self.presence(path) == presence)
     }
 

@@ -3,6 +3,7 @@
 mod inputs;
 mod key;
 mod store;
+mod traced;
 mod trim;
 
 pub(crate) use inputs::{Disk, Inputs, Presence, Stamp};

@@ -10,6 +10,7 @@ pub(super) struct Shared {
     pub flags: Vec<String>,
     pub virtual_arch: Option<String>,
     pub split: Option<bool>,
+    pub kernels_per_shard: Option<u64>,
     pub quick: Option<bool>,
 }
 
@@ -49,6 +50,12 @@ macro_rules! shared_settings {
         /// With `false`, a file is compiled uncut into one fatbin, which other loaders can use too.
         pub fn split(&mut self, split: bool) -> &mut Self {
             self.shared.split = Some(split);
+            self
+        }
+
+        /// Sizes shards by their number of kernels, for a file whose compile time the default guesses badly.
+        pub fn kernels_per_shard(&mut self, most: u64) -> &mut Self {
+            self.shared.kernels_per_shard = Some(most);
             self
         }
 

@@ -31,6 +31,7 @@ pub(crate) struct Unit {
     /// The macro, and its value in this variant.
     pub block: Option<(String, u32)>,
     pub split: bool,
+    pub kernels_per_shard: Option<u64>,
     pub only: Option<BTreeSet<String>>,
     pub instances: Vec<String>,
     pub constants: Vec<String>,
@@ -220,6 +221,7 @@ impl Build {
             },
             block: None,
             split: own.split.or(all.split).unwrap_or(true),
+            kernels_per_shard: own.kernels_per_shard.or(all.kernels_per_shard),
             only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
             instances: file.instances.clone(),
             constants: file.constants.clone(),

@@ -32,7 +32,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let job = Job { session, unit, title: unit.title(), targets, fronts, survey, api };
 
     let mut built = Built { inputs: job.survey.inputs(), ..Built::default() };
-    let shards = text::plan(&job.api.groups(&job.survey));
+    let shards = text::plan(&job.api.groups(&job.survey), unit.kernels_per_shard);
     let mut outcomes = None;
     if unit.split && shards.len() > 1 {
         match job.split(&shards) {

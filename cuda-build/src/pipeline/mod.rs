@@ -14,7 +14,7 @@ use crate::cache::{Inputs, Key};
 use crate::config::{Language, Unit};
 use crate::error::Result;
 use crate::steps::Session;
-use crate::targets::{Request, Target};
+use crate::targets::{Request, Target, check_known};
 use crate::toolkit::Mode;
 use cuda_model::manifest::Variant;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ use std::collections::BTreeSet;
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Built {
     pub variant: Variant,
+    #[serde(skip)]
     pub inputs: Inputs,
     pub warnings: Vec<String>,
     /// Why it was not split, though it is large.
@@ -48,6 +49,8 @@ pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Resu
     let mut limits = unit.limits.clone();
     if unit.language == Language::Ptx {
         limits.front = Some(ptx_file::read(session, unit)?.1.target);
+    } else if let Some(front) = limits.front {
+        check_known(front, &session.nvcc.toolkit.archs).map_err(|error| error.about(&unit.name))?;
     }
     limits.select(request, &session.nvcc.toolkit.archs).map_err(|error| error.about(&unit.name))
 }
@@ -68,17 +71,13 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     };
     let commands = archs.iter().map(describe).collect::<Result<Vec<_>>>()?;
     let key = Key::of_conclusion((unit, targets, commands));
-    if let Some((built, fatbins)) =
-        session.cache.get::<Built>(key).filter(|(b, _)| session.disk.still_has(&b.inputs))
-    {
-        return Ok(Built { fatbins, ..built });
+    if let Some((inputs, built, fatbins)) = session.cache.get_traced(key, &session.disk) {
+        return Ok(Built { inputs, fatbins, ..built });
     }
     let built = match unit.language {
         Language::Cuda => cuda_file::build(session, unit, targets)?,
         Language::Ptx => ptx_file::build(session, unit, targets)?,
     };
-    if !built.inputs.volatile {
-        session.cache.put(key, &built, &built.fatbins);
-    }
+    session.cache.put_traced(key, &built.inputs, &built, &built.fatbins);
     Ok(built)
 }

@@ -10,7 +10,7 @@ const CHECKED: [(u32, u32); 1] = [(13, 0)];
 /// Equal for architectures whose PTX for one `text` differs only in its `.target` line.
 ///
 /// Equal text is not enough: across major versions atomics and SIMD intrinsics differ, and launch
-/// bounds are weighed against the threads of a multiprocessor, of which sm_80 has more than sm_86.
+/// bounds are weighed against the limits of a multiprocessor, which differ among sm_80, sm_86 and sm_89.
 pub(super) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit: Version) -> Arch {
     let is_usual = !recipe.is_debug()
         && !recipe.compile.has("--Ofast-compile")
@@ -24,8 +24,7 @@ pub(super) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit:
             .any(|word| find(text, word).is_some())
     };
     Arch::new(match arch.number {
-        86 | 89 if has_bounds() => 86,
-        86 | 89 => 80,
+        86 | 89 if !has_bounds() => 80,
         120 => 100,
         other => other,
     })

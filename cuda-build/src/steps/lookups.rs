@@ -5,6 +5,7 @@
 
 use super::Session;
 use crate::cache::{Inputs, Presence};
+use crate::config::Unit;
 use crate::text::{Include, Origin, Source, find};
 use std::path::Path;
 use std::sync::Arc;
@@ -46,11 +47,11 @@ pub(super) struct Scan {
     /// The headers that it asks about.
     asked: Vec<Include>,
     /// It reads the clock, embeds a file, or asks about a header whose name a macro makes.
-    pub is_volatile: bool,
+    is_volatile: bool,
 }
 
 impl Scan {
-    pub fn of(text: &[u8], path: &String) -> Self {
+    fn of(text: &[u8], path: &String) -> Self {
         let volatile: [&[u8]; 4] = [b"__TIME__", b"__DATE__", b"__TIMESTAMP__", b"#embed"];
         let mut scan = Self {
             is_volatile: volatile.iter().any(|word| find(text, word).is_some()),
@@ -78,14 +79,31 @@ impl Scan {
 }
 
 impl Session<'_> {
-    /// `forced` are the headers of `-include` options, which are looked for in the root first.
+    /// What preprocessing `unit` into `source`, with the arguments `args`, depended on.
     pub(super) fn inputs(
         &self,
+        unit: &Unit,
+        args: &[String],
         source: &Source,
-        search: &SearchPath,
-        forced: &[Include],
+        search: Option<SearchPath>,
     ) -> Inputs {
-        let mut inputs = Inputs::default();
+        let command_line = [&unit.defines[..], args].concat().join(" ");
+        let volatile = search.is_none()
+            || source.files.is_empty()
+            || Scan::of(command_line.as_bytes(), &unit.path).is_volatile;
+        let mut inputs = Inputs {
+            volatile,
+            folders: unit.includes.iter().cloned().collect(),
+            ..Inputs::default()
+        };
+        // The header of an `-include` option is looked for in the root first.
+        let forced = args.windows(2).filter(|pair| pair[0] == "-include" || pair[0] == "-imacros");
+        let forced = Vec::from_iter(forced.map(|pair| Include {
+            name: pair[1].clone(),
+            from: Some(String::new()),
+            next: false,
+        }));
+        let search = search.unwrap_or_default();
         let mut scans = Vec::new();
         for (path, &origin) in source.files.iter().filter(|(path, _)| !path.starts_with('<')) {
             let scan = self.scans.get(path.clone(), || {
@@ -104,7 +122,7 @@ impl Session<'_> {
             inputs.lookups.insert(dir.clone(), Presence::Missing);
         }
         for include in
-            source.includes.iter().chain(forced).chain(scans.iter().flat_map(|scan| &scan.asked))
+            source.includes.iter().chain(&forced).chain(scans.iter().flat_map(|scan| &scan.asked))
         {
             let beside = include.from.as_deref().map(folder);
             let quoted = search.quoted.iter().filter(|_| beside.is_some());

@@ -1,7 +1,7 @@
 //! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
 
 use super::Session;
-use super::lookups::{Scan, SearchPath};
+use super::lookups::SearchPath;
 use super::tools::failure;
 use crate::cache::{Inputs, Key};
 use crate::config::Unit;
@@ -9,10 +9,9 @@ use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::exec::{Label, Stage, Streams};
 use crate::inspect::{ALIAS, CONSTANT};
 use crate::places::OUT_DIR;
-use crate::text::{Include, PROBE_ONLY, Source, find};
+use crate::text::{PROBE_ONLY, Source, find};
 use crate::toolkit::{Mode, Recipe};
 use cuda_model::Arch;
-use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -41,13 +40,6 @@ pub(crate) struct Preprocessed {
     pub error: Option<Error>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Record {
-    inputs: Inputs,
-    log: String,
-    success: bool,
-}
-
 impl Session<'_> {
     /// All that preprocessing `unit` with `recipe` depends on, apart from headers.
     pub fn preprocess_key(&self, unit: &Unit, recipe: &Recipe) -> Key {
@@ -73,43 +65,21 @@ impl Session<'_> {
         let recipe = self.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
         let (key, title) = (self.preprocess_key(unit, &recipe), unit.title());
         let label = Label::urgent(&title).on(arch);
-        let (record, source) =
-            match self.cache.get::<Record>(key).filter(|(r, _)| self.disk.still_has(&r.inputs)) {
-                Some((record, text)) => (record, self.read(text)),
-                None => {
-                    let (success, log, text) = self.run_preprocessor(unit, &recipe, label)?;
-                    let ((search, log), source) =
-                        (SearchPath::split(&log), self.read(text.clone()));
-                    let forced = recipe
-                        .preprocess
-                        .args
-                        .windows(2)
-                        .filter(|pair| pair[0] == "-include" || pair[0] == "-imacros");
-                    let forced: Vec<_> = forced
-                        .map(|pair| Include {
-                            name: pair[1].clone(),
-                            from: Some(String::new()),
-                            next: false,
-                        })
-                        .collect();
-                    let is_traced = search.is_some() && !source.files.is_empty();
-                    let mut inputs = self.inputs(&source, &search.unwrap_or_default(), &forced);
-                    inputs.folders.extend(unit.includes.iter().cloned());
-                    let arguments = [&unit.defines[..], &recipe.preprocess.args].concat().join(" ");
-                    // Only a refusal that the source spells out is sure to come again.
-                    inputs.volatile |= !is_traced
-                        || !(success || log.contains("#error"))
-                        || Scan::of(arguments.as_bytes(), &title).is_volatile;
-                    let record = Record { inputs, log, success };
-                    if !record.inputs.volatile {
-                        self.cache.put(key, &record, &text);
-                    }
-                    (record, source)
-                }
-            };
-        match (!record.success).then(|| failure(label, &record.log)) {
+        let (inputs, (success, log), source) = match self.cache.get_traced(key, &self.disk) {
+            Some((inputs, said, text)) => (inputs, said, self.read(text)),
+            None => {
+                let (success, log, text) = self.run_preprocessor(unit, &recipe, label)?;
+                let ((search, log), source) = (SearchPath::split(&log), self.read(text.clone()));
+                let mut inputs = self.inputs(unit, &recipe.preprocess.args, &source, search);
+                // Only a refusal that the source spells out is sure to come again.
+                inputs.volatile |= !success && !log.contains("#error");
+                self.cache.put_traced(key, &inputs, &(success, &log), &text);
+                (inputs, (success, log), source)
+            }
+        };
+        match (!success).then(|| failure(label, &log)) {
             Some(error) if error.kind() != ErrorKind::Compile => Err(error),
-            error => Ok(Preprocessed { source, inputs: record.inputs, log: record.log, error }),
+            error => Ok(Preprocessed { source, inputs, log, error }),
         }
     }
 

@@ -142,8 +142,9 @@ impl Job<'_> {
 
 /// The error for a tool that failed. One that could not write says nothing about the source.
 pub(super) fn failure(label: Label, log: &str) -> Error {
-    const NO_ROOM: [&str; 5] = [
+    const NO_ROOM: [&str; 6] = [
         "No space left",
+        "File too large",
         "quota exceeded",
         "error while writing",
         "IO failure",

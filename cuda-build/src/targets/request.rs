@@ -59,7 +59,8 @@ fn parse_word(word: &str) -> Result<Vec<Code>> {
     Ok(codes.into_iter().flatten().collect())
 }
 
-pub(super) fn check_known(arch: Arch, known: &[Arch]) -> Result<()> {
+/// Fails unless the toolkit can build `arch`.
+pub(crate) fn check_known(arch: Arch, known: &[Arch]) -> Result<()> {
     if !known.contains(&Arch::new(arch.number)) {
         let age = if known.iter().any(|k| k.number > arch.number) { "another" } else { "a newer" };
         return Err(Error::target(format!(

@@ -37,7 +37,6 @@ impl Limits {
 
     /// The entries of the file's fatbins.
     pub fn select(&self, request: &Request, known: &[Arch]) -> Result<Vec<Target>> {
-        self.front.map_or(Ok(()), |front| check_known(front, known))?;
         let codes: BTreeSet<Code> = if request.lowest {
             let reachable = |arch: &Arch| self.front.is_none_or(|front| front.assembles_for(*arch));
             let lowest = self.allowed(known).into_iter().find(reachable);

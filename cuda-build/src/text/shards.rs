@@ -1,7 +1,9 @@
 //! Which kernels are compiled together.
 //!
-//! The plan depends on the source alone, never on the targets or the machine. Boundaries fall where
-//! hashes of names put them, so editing or adding a kernel changes only the shard that holds it.
+//! The plan depends on the source alone, never on the targets or the machine. Kernels hang in a binary
+//! trie of their names, and a shard is a subtree that is light enough. Editing or adding a kernel
+//! therefore changes only the shard that holds it, and kernels with like names, which tend to share
+//! helpers, stay together.
 
 use super::Source;
 use super::words::word;
@@ -9,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
 const SHARD_WEIGHT: u64 = 24_000;
+/// The most shards that one template is divided into.
+const MAX_PARTS: u64 = 32;
 /// What each kernel weighs besides its tokens.
 const KERNEL_WEIGHT: u64 = 150;
 /// In a kernel of this many tokens, each `#pragma unroll` adds its whole weight again.
@@ -61,33 +65,44 @@ impl Group {
     }
 }
 
-pub(crate) fn plan(groups: &BTreeMap<String, Group>) -> Vec<Shard> {
-    let groups: Vec<_> = groups.iter().collect();
+/// Divides the kernels by weight, or into at most `most` each.
+pub(crate) fn plan(groups: &BTreeMap<String, Group>, most: Option<u64>) -> Vec<Shard> {
+    let mut groups: Vec<_> = groups.iter().collect();
+    groups.sort_by_cached_key(|(name, _)| path(name));
     let (mut shards, mut pending) = (Vec::new(), vec![&groups[..]]);
     while let Some(range) = pending.pop() {
         let weight: u64 = range.iter().map(|(_, group)| group.weight * group.count).sum();
-        let boundary = (1..range.len()).min_by_key(|&at| mix(word(range[at].0.as_bytes())));
-        if let Some(at) = boundary.filter(|_| weight > SHARD_WEIGHT) {
+        let count: u64 = range.iter().map(|(_, group)| group.count).sum();
+        let needed = most.map_or(weight.div_ceil(SHARD_WEIGHT), |most| count.div_ceil(most.max(1)));
+        if let Some(at) = fork(range).filter(|_| needed > 1) {
             pending.extend([&range[at..], &range[..at]]);
             continue;
         }
+        // Each part of a template parses all the code that instantiates it, so parts are few.
         let parts = match range {
-            [(_, group)] if group.is_template => {
-                (weight / SHARD_WEIGHT).min(group.count / 2).next_power_of_two()
-            }
+            [(_, group)] if group.is_template => 1 << needed.min(count).clamp(1, MAX_PARTS).ilog2(),
             _ => 1,
         };
-        let kernels: Vec<_> = range.iter().map(|&(name, _)| name.clone()).collect();
-        shards.extend((0..parts).map(|part| Shard {
-            kernels: kernels.clone(),
-            part: (part, parts),
-            weight: weight / parts,
-        }));
+        let mut kernels: Vec<_> = range.iter().map(|&(name, _)| name.clone()).collect();
+        kernels.sort();
+        let shard =
+            |part| Shard { kernels: kernels.clone(), part: (part, parts), weight: weight / parts };
+        shards.extend((0..parts).map(shard));
     }
     shards
 }
 
-/// FNV gives names that differ in their last letter nearly the same high bits.
-fn mix(hash: u64) -> u64 {
-    (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// The way to a kernel in the trie: the bits of a hash of each word of its name.
+fn path(name: &str) -> Vec<u64> {
+    // FNV gives words that differ in their last letter nearly the same high bits.
+    let mix = |hash: u64| (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    name.split('_').map(|part| mix(word(part.as_bytes()))).chain([0]).collect()
+}
+
+/// Where a subtree's kernels, in the order of their paths, part ways.
+fn fork(range: &[(&String, &Group)]) -> Option<usize> {
+    let (first, last) = (path(range.first()?.0), path(range.last()?.0));
+    let depth = first.iter().zip(&last).position(|(a, b)| a != b)?;
+    let bit = 1 << (first[depth] ^ last[depth]).ilog2();
+    Some(range.partition_point(|(name, _)| path(name)[depth] & bit == 0))
 }

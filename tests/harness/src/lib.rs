@@ -3,7 +3,7 @@
 mod project;
 pub mod same_code;
 
-pub use project::{Project, kernel, kernel_names, runs};
+pub use project::{Project, assert_has, error, images, kernel, kernel_names, runs};
 
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;

@@ -41,6 +41,25 @@ impl Project {
         path
     }
 
+    /// An nvcc that is the real one, except that what it prints goes through the sed script `edit`.
+    #[cfg(unix)]
+    pub fn nvcc_through(&self, edit: &str) -> PathBuf {
+        let real = crate::tool("nvcc").expect("a toolkit");
+        self.script("nvcc", &format!("'{}' \"$@\" 2>&1 | sed '{edit}'", real.display()))
+    }
+
+    /// An nvcc whose ptxas first runs the shell commands `before`, in the project's folder.
+    #[cfg(unix)]
+    pub fn nvcc_with_ptxas(&self, before: &str) -> PathBuf {
+        let (real, home) = (crate::tool("ptxas").expect("a toolkit"), self.path(""));
+        let body = format!(
+            "here=$PWD; cd '{}'\n{before}\ncd \"$here\"; exec '{}' \"$@\"",
+            home.display(),
+            real.display()
+        );
+        self.nvcc_through(&format!("s|^#\\$ ptxas|#$ {}|", self.script("ptxas", &body).display()))
+    }
+
     /// A build with no files, for sm_90.
     pub fn build(&self) -> Build {
         let mut build = Build::new();
@@ -53,6 +72,28 @@ impl Project {
 /// How often a tool ran for `stage`.
 pub fn runs(output: &Output, stage: Stage) -> usize {
     output.timings.steps.iter().filter(|step| step.stage == stage).count()
+}
+
+/// The hash of each image, in order. Equal lists mean equal bytes.
+pub fn images(output: &Output) -> Vec<&str> {
+    let variants = output.manifest.modules.iter().flat_map(|module| &module.variants);
+    variants.flat_map(|variant| &variant.images).map(|image| image.symbol.as_str()).collect()
+}
+
+/// The text of the error that `build` must end in.
+#[track_caller]
+pub fn error(build: &Build) -> String {
+    build
+        .try_compile()
+        .map(|output| output.warnings)
+        .expect_err("the build should fail")
+        .to_string()
+}
+
+/// Asserts that `text` has each of `parts`.
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in:\n{text}");
 }
 
 /// The kernels of every module and variant.

@@ -1,0 +1,89 @@
+//! Real kernels. `cargo xtask same-code` compares all of them; this takes the files that are quick.
+
+use cuda_build::Build;
+use harness::same_code::compare;
+use harness::{Project, assert_has, capture, images, kernel, runs, tool};
+use std::process::Command;
+
+fn build(project: &Project, files: &[&str], archs: &str) -> Build {
+    let mut build = Build::new();
+    build
+        .root(corpus::candle().unwrap())
+        .out_dir(project.path("out"))
+        .flags(corpus::CANDLE_FLAGS)
+        .archs(archs);
+    files.iter().for_each(|file| _ = build.file(file));
+    build
+}
+
+#[test]
+fn the_set_builds_for_seven_targets() {
+    let project = Project::new(&[]);
+    let output =
+        build(&project, &corpus::CANDLE_FILES, corpus::SEVEN_TARGETS).try_compile().unwrap();
+    assert_eq!(output.timings.unsplit, []);
+    let machine = [75, 80, 86, 89, 90, 100, 120].map(|arch| format!("sm_{arch}.cubin"));
+    for module in &output.manifest.modules {
+        let variant = &module.variants[0];
+        let everywhere = variant.kernels.iter().find(|kernel| kernel.only_on.is_empty()).unwrap();
+        let fatbin = output.dir.join(&variant.images[everywhere.image.unwrap()].file);
+        let listing =
+            capture(Command::new(tool("cuobjdump").unwrap()).args(["-lelf", "-lptx"]).arg(fatbin))
+                .unwrap();
+        assert_has(
+            &listing,
+            &Vec::from_iter(machine.iter().map(String::as_str).chain(["sm_120.ptx"])),
+        );
+    }
+    assert_eq!(kernel(&output, "affine_f8_e4m3").only_on[0].number, 89);
+    assert_eq!(kernel(&output, "affine_f32").builds.len(), 8);
+}
+
+#[test]
+fn its_code_is_plain_nvccs() {
+    let (project, targets) = (Project::new(&[]), ["sm_80", "sm_86", "sm_90", "sm_120"]);
+    let output = build(&project, &["affine.cu", "reduce.cu", "sort.cu"], corpus::SEVEN_TARGETS)
+        .try_compile()
+        .unwrap();
+    assert!(images(&output).len() > 3);
+    for (module, code) in
+        output.manifest.modules.iter().flat_map(|module| targets.map(|code| (module, code)))
+    {
+        let found = compare(
+            &corpus::candle().unwrap(),
+            &output.dir,
+            module,
+            &corpus::CANDLE_FLAGS,
+            code.parse().unwrap(),
+        )
+        .unwrap();
+        assert!(
+            found.identical > 0 && found.different.is_empty(),
+            "{} {code}: {found:?}",
+            module.name
+        );
+    }
+}
+
+#[test]
+fn adding_a_target_compiles_only_that_target() {
+    let project = Project::new(&[]);
+    let build = |archs| {
+        build(&project, &["sort.cu", "fill.cu"], archs)
+            .env("CUDA_BUILD_CACHE", project.path("cache"))
+            .try_compile()
+    };
+    build("sm_86;sm_120").unwrap();
+    for (archs, added) in [("sm_86;sm_120;sm_90", 90), ("sm_86;sm_120;sm_90;sm_80", 80)] {
+        let output = build(archs).unwrap();
+        let compiles = output.timings.steps.iter().filter(|s| {
+            matches!(s.stage, cuda_build::Stage::Compile | cuda_build::Stage::Assemble)
+        });
+        assert!(
+            compiles.clone().all(|step| step.arch.unwrap().number == added),
+            "{}",
+            output.timings
+        );
+        assert!(runs(&output, cuda_build::Stage::Assemble) >= 2);
+    }
+}

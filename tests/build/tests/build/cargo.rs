@@ -1,0 +1,105 @@
+//! Real build scripts under Cargo.
+
+use crate::storing;
+use harness::{Project, assert_has, capture};
+use std::path::Path;
+use std::process::Command;
+
+const SCRIPT: &str = r#"
+fn main() {
+    let generated = std::path::Path::new(&std::env::var("OUT_DIR").unwrap()).join("gen.cu");
+    std::fs::write(&generated, format!("__global__ void {}() {{}}", env!("CARGO_PKG_NAME"))).unwrap();
+    let first = cuda_build::Build::new().dir("kernels").include("include").include("include/absent").compile();
+    let second = cuda_build::Build::new().file(generated).compile();
+    let names = Vec::from_iter(second.manifest.modules.iter().map(|module| &module.name));
+    let steps = first.timings.steps.len() + second.timings.steps.len();
+    let log = std::fs::File::options().create(true).append(true).open("../../runs");
+    std::io::Write::write_all(&mut log.unwrap(), format!("{names:?} {steps} steps\n").as_bytes()).unwrap();
+}
+"#;
+
+/// Each ptxas notes how many run, itself included.
+const COUNT: &str =
+    "mkdir -p running; touch running/$$; sleep 0.2; ls running | wc -l >> counts; rm running/$$";
+
+#[test]
+fn scripts_run_when_needed_and_share_cargos_jobs() {
+    let project = Project::new(&[(
+        "Cargo.toml",
+        "[workspace]\nresolver = \"3\"\nmembers = [\"one\", \"two\"]",
+    )]);
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    project.write("Cargo.lock", std::fs::read(workspace.join("Cargo.lock")).unwrap());
+    for name in ["one", "two"] {
+        let (path, package) =
+            (workspace.join("cuda-build"), format!("name = {name:?}\nedition = \"2024\""));
+        project.write(
+            format!("{name}/Cargo.toml"),
+            format!("[package]\n{package}\n[build-dependencies]\ncuda-build.path = {path:?}"),
+        );
+        project.write(format!("{name}/build.rs"), SCRIPT);
+        project.write(
+            format!("{name}/src/lib.rs"),
+            "pub const HASH: &str = env!(\"CUDA_BUILD_MANIFEST_HASH\");",
+        );
+        project.write(format!("{name}/include/v.h"), format!("#define V '{}'", &name[..1]));
+        project
+            .write(format!("{name}/kernels/k.cu"), format!("#include \"v.h\"\n{}", storing("V")));
+    }
+    let nvcc = project.nvcc_with_ptxas(COUNT);
+    // The scripts' log lines, and Cargo's output.
+    let cargo = |archs: &str, args: &[&str]| {
+        std::fs::write(project.path("runs"), "").unwrap();
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .current_dir(project.path("src"))
+            .args(args)
+            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("scripts"));
+        cargo
+            .env("CUDA_BUILD_CACHE", project.path("cache"))
+            .env("CUDACXX", &nvcc)
+            .env("CUDAARCHS", archs);
+        let output = capture(&mut cargo).unwrap_or_else(|error| error.to_string());
+        (std::fs::read_to_string(project.path("runs")).unwrap(), output)
+    };
+    let (all, build) = ("sm_75;sm_80;sm_90", ["build", "-j", "3"]);
+
+    let (runs, output) = cargo(all, &build);
+    assert_eq!(runs.matches(r#"["kernels/k.cu", "$OUT_DIR/gen.cu"]"#).count(), 2, "{output}");
+    let counts = std::fs::read_to_string(project.path("counts")).unwrap();
+    let most = counts.split_whitespace().max().unwrap();
+    assert!(most == "2" || most == "3", "{counts}");
+
+    assert_eq!(cargo(all, &build).0, "");
+    project.write("one/src/lib.rs", "");
+    assert_eq!(cargo(all, &build).0, "");
+
+    project.write("one/include/v.h", "#define V 'o'");
+    assert_has(&cargo(all, &build).0, &["] 0 steps"]);
+    cargo(all, &["clean", "-p", "one"]);
+    assert_has(&cargo(all, &build).0, &["] 0 steps"]);
+    // Other settings give the package another OUT_DIR.
+    assert_has(
+        &cargo(all, &["build", "-p", "one", "--config", "profile.dev.package.one.opt-level=1"]).0,
+        &["] 0 steps"],
+    );
+
+    project.write("one/kernels/v.h", "#warning \"shadow\\rcargo::rustc-cfg=forged\"\n#define V 1");
+    let (runs, output) = cargo(all, &build);
+    assert!(runs.lines().count() == 1 && !runs.contains(" 0 steps"), "{runs}");
+    assert_eq!(
+        output.lines().filter(|line| line.contains("kernels/v.h:1:2: warning")).count(),
+        1,
+        "{output}"
+    );
+    project.write("one/kernels/new.cu", storing("1"));
+    assert_has(&cargo(all, &build).0, &["kernels/new.cu"]);
+    assert_eq!(cargo("sm_90", &build).0.lines().count(), 2);
+
+    project.write("one/kernels/new.cu", storing("oops"));
+    let output = cargo("sm_90", &build).1;
+    assert_has(
+        &Vec::from_iter(output.lines().rev().take(20)).join("\n"),
+        &["kernels/new.cu(1): error"],
+    );
+}

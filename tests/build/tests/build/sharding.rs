@@ -1,0 +1,231 @@
+//! Splitting a file never changes its kernels. Each file in `cases/sharding` states what is right.
+
+use cuda_build::model::Code;
+use cuda_build::{Output, Stage};
+use harness::same_code::compare;
+use harness::{Project, assert_has, error, images, kernel, kernel_names, runs};
+use std::path::Path;
+
+/// Builds a case with each kernel in a shard of its own where that is allowed.
+fn build(case: &str, archs: &str) -> (Project, Output) {
+    let file = format!("{case}.cu");
+    let text = std::fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("cases/sharding").join(&file),
+    );
+    let project = Project::new(&[(&file, &text.unwrap())]);
+    let output =
+        project.build().file(&file).archs(archs).kernels_per_shard(1).try_compile().unwrap();
+    (project, output)
+}
+
+/// Checks the case's kernels, its number of images, and that its code is plain nvcc's.
+fn check(
+    case: &str,
+    archs: &str,
+    kernels: usize,
+    shards: impl std::ops::RangeBounds<usize>,
+) -> Output {
+    let (project, output) = build(case, archs);
+    assert_eq!(kernel_names(&output).len(), kernels);
+    assert!(shards.contains(&images(&output).len()), "{:?} {}", images(&output), output.timings);
+    for code in archs.split(';').map(|code| code.parse::<Code>().unwrap()) {
+        let found =
+            compare(&project.path("src"), &output.dir, &output.manifest.modules[0], &[""; 0], code)
+                .unwrap();
+        assert_eq!(
+            (found.identical + found.other_slots, &found.different[..]),
+            (kernels, &[][..]),
+            "{code}"
+        );
+        assert_eq!(found.other_figures, [""; 0], "{code}");
+    }
+    output
+}
+
+const TWO: &str = "sm_86;sm_120";
+const SHARERS: &str = "sm_75;sm_80;sm_86;sm_89;sm_90;sm_100;sm_120";
+
+macro_rules! cases {
+    ($($case:ident: $kernels:literal in $shards:expr;)*) => {$(
+        #[test]
+        fn $case() {
+            check(stringify!($case), TWO, $kernels, $shards);
+        }
+    )*};
+}
+
+cases! {
+    anon_static: 3 in 3..=3;
+    fn_pointer: 2 in 1..=1;
+    kernel_address: 2 in 1..=1;
+    lex_default_arg: 3 in 3..=3;
+    lex_digits: 2 in 2..=2;
+    lex_raw: 2 in 2..=2;
+    nested_instantiation: 2 in 1..=1;
+    noinline_helper: 2 in 1..=1;
+    printf_assert: 2 in 2..=2;
+    shared_file_scope: 2 in 1..=1;
+    state_const: 2 in 1..=1;
+    state_device: 3 in 1..=1;
+    state_static: 2 in 1..=1;
+    templates: 6 in 1..=1;
+}
+
+#[test]
+fn anon_only() {
+    let symbol = |output: &Output| kernel(output, "an").builds[0].symbol.clone();
+    assert_eq!(symbol(&check("anon_only", TWO, 1, 1..=1)), symbol(&build("anon_only", TWO).1));
+}
+
+#[test]
+fn dyn_shared_align() {
+    let (_project, output) = build("dyn_shared_align", "sm_90");
+    let bytes = |name| kernel(&output, name).builds[0].resources.unwrap().static_shared_bytes;
+    assert_eq!((images(&output).len(), bytes("a"), bytes("b"), bytes("c")), (3, 16, 0, 5));
+}
+
+/// Its results are compared on a GPU.
+#[test]
+fn libdevice_helper() {
+    assert_eq!(images(&build("libdevice_helper", TWO).1).len(), 3);
+}
+
+#[test]
+fn same_text_other_arch() {
+    let output = check("same_text_other_arch", SHARERS, 34, 34..=34);
+    assert!(runs(&output, Stage::Compile) < runs(&output, Stage::Assemble));
+}
+
+#[test]
+fn share_loop() {
+    let output = check("share_loop", SHARERS, 3, 3..=3);
+    // 100 serves 120. Without launch bounds, 80 serves 86 and 89 too.
+    let shares = build("share_loop", "sm_90").1.manifest.modules[0].toolkit.starts_with("13.0.");
+    assert_eq!(runs(&output, Stage::Compile), if shares { 6 + 6 + 4 } else { 21 });
+}
+
+#[test]
+fn a_template_is_split_by_instantiation() {
+    let instances: String = (1..=16).map(|n| format!("k<{n}><<<1, 1>>>(p);")).collect();
+    let text = format!(
+        "template <int N> __global__ void k(int* p) {{ __shared__ int t[N]; t[*p] = N; __syncthreads(); *p = t[0]; }}\n\
+         template <> __global__ void k<99>(int* p) {{ *p = 99; }}\n\
+         template <class T> struct Launcher {{ static void go(T* p) {{ {instances} }} }};\n\
+         void host(int* p) {{ Launcher<int>::go(p); }}\n"
+    );
+    let project = Project::new(&[("t.cu", &text)]);
+    let output = project.build().file("t.cu").kernels_per_shard(4).try_compile().unwrap();
+    assert_eq!(images(&output).len(), 4, "{}", output.timings);
+    let found = compare(
+        &project.path("src"),
+        &output.dir,
+        &output.manifest.modules[0],
+        &[""; 0],
+        "sm_90".parse().unwrap(),
+    );
+    assert_eq!(found.unwrap().identical, 17);
+}
+
+#[test]
+fn hidden_state_keeps_a_file_whole() {
+    for (state, why) in [
+        ("__device__ int& v() { static int x; return x; }", "a static variable"),
+        ("template <class T> __device__ T x; __device__ int& v() { return x<int>; }", "variable"),
+        ("__device__ int x(1); __device__ int& v() { return x; }", "variable"),
+        (
+            "const __device__ int c = 0; __device__ const int* x; __device__ int& v() { return (int&)x; }",
+            "variable",
+        ),
+    ] {
+        let text = format!(
+            "{state}\n__global__ void set(int n) {{ v() = n; }}\n__global__ void get(int* p) {{ *p = v(); }}"
+        );
+        let project = Project::new(&[("s.cu", &text)]);
+        let output = project.build().file("s.cu").kernels_per_shard(1).try_compile().unwrap();
+        assert_eq!(images(&output).len(), 1, "{state}");
+        assert_has(&output.timings.unsplit[0].1, &[why]);
+    }
+}
+
+fn many(helper: u32, first: u32, extra: &str) -> String {
+    let kernels =
+        (1..40).map(|n| format!("extern \"C\" __global__ void k{n}(int* p) {{ *p = {n}; }}\n"));
+    format!(
+        "{extra}\n__device__ int helper() {{ return {helper}; }}\n\
+         extern \"C\" __global__ void k0(int* p) {{ *p = helper() + {first}; }}\n{}",
+        kernels.collect::<String>()
+    )
+}
+
+#[test]
+fn an_edit_compiles_one_shard() {
+    let project = Project::new(&[("m.cu", &many(0, 0, ""))]);
+    let build = project.build().file("m.cu").kernels_per_shard(8).clone();
+    assert!(images(&build.try_compile().unwrap()).len() >= 5);
+    for (text, compiles) in [
+        (many(0, 1, ""), 1..=1),
+        (many(2, 1, ""), 1..=1),
+        (many(2, 1, "// lines\n// that move\n// all the code"), 0..=0),
+        (many(2, 1, "extern \"C\" __global__ void k200(int* p) {}"), 1..=2),
+    ] {
+        project.write("m.cu", text);
+        let output = build.try_compile().unwrap();
+        assert!(compiles.contains(&runs(&output, Stage::Compile)), "{}", output.timings);
+    }
+}
+
+#[test]
+fn the_plan_does_not_depend_on_jobs_or_the_checkout() {
+    let build = |jobs| {
+        let project = Project::new(&[(
+            "m.cu",
+            &many(0, 0, "#include <cassert>\n__global__ void a(int n) { assert(n); }"),
+        )]);
+        project
+            .build()
+            .file("m.cu")
+            .kernels_per_shard(16)
+            .jobs(jobs)
+            .try_compile()
+            .unwrap()
+            .manifest
+    };
+    assert_eq!(build(1), build(7));
+}
+
+#[test]
+fn an_error_in_code_that_no_shard_needs_is_reported() {
+    let project =
+        Project::new(&[("m.cu", &many(0, 0, "__device__ int unused() { return missing; }"))]);
+    assert_has(
+        &error(project.build().file("m.cu").kernels_per_shard(8)),
+        &["m.cu(1): error", "\"missing\""],
+    );
+}
+
+#[test]
+fn a_file_can_opt_out() {
+    let project = Project::new(&[("m.cu", &many(0, 0, ""))]);
+    let output = project
+        .build()
+        .kernels_per_shard(1)
+        .file_with("m.cu", |f| f.split(false))
+        .try_compile()
+        .unwrap();
+    assert_eq!((images(&output).len(), kernel_names(&output).len()), (1, 40));
+}
+
+#[test]
+fn only_builds_the_named_kernels() {
+    let project = Project::new(&[("m.cu", &many(0, 0, "__device__ int state;"))]);
+    for flags in [&[][..], &["-G"], &["-lineinfo"]] {
+        let output = project
+            .build()
+            .flags(flags)
+            .file_with("m.cu", |f| f.only(["k0", "k7"]))
+            .try_compile()
+            .unwrap();
+        assert_eq!(kernel_names(&output), ["k0", "k7"]);
+    }
+    assert_has(&error(project.build().file_with("m.cu", |f| f.only(["k70"]))), &["`k70`", "k7,"]);
+}

@@ -1,0 +1,242 @@
+//! A cached build gives what an uncached one gives, whatever changed in between.
+
+use crate::storing;
+use cuda_build::{Build, Stage};
+use harness::{Project, images, runs};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn cached(build: &Build) -> Vec<String> {
+    images(&build.try_compile().unwrap()).into_iter().map(String::from).collect()
+}
+
+fn uncached(build: &Build) -> Vec<String> {
+    cached(build.clone().env("CUDA_BUILD_CACHE", "off"))
+}
+
+/// Builds `k.cu`, which stores `V` after `head`; makes `change`; and requires new and right code.
+#[track_caller]
+fn notices(head: &str, files: &[(&str, &str)], change: impl FnOnce(&Project, &mut Build)) {
+    let project = Project::new(files);
+    project.write("k.cu", format!("{head}\n#ifndef V\n#define V 0\n#endif\n{}", storing("V")));
+    let mut build = project.build().file("k.cu").include("first").include("second").clone();
+    let before = cached(&build);
+    assert_eq!(build.try_compile().unwrap().timings.steps.len(), 0);
+    change(&project, &mut build);
+    let after = cached(&build);
+    assert_ne!(before, after);
+    assert_eq!(after, uncached(&build));
+}
+
+#[test]
+fn a_nested_header_under_an_architecture_guard() {
+    let files = [
+        ("second/a.h", "#if __CUDA_ARCH__ >= 900\n#include \"deep/b.h\"\n#endif"),
+        ("second/deep/b.h", "#define V 1"),
+    ];
+    notices("#include <a.h>", &files, |project, _| project.write("second/deep/b.h", "#define V 2"));
+}
+
+#[test]
+fn a_new_header_that_shadows_an_old_one() {
+    for (include, shadow) in
+        [("<d/a.h>", "first/d/a.h"), ("\"d/a.h\"", "d/a.h"), ("<stdint.h>", "second/stdint.h")]
+    {
+        let text = if shadow.ends_with("stdint.h") {
+            "#include_next <stdint.h>\n#define V 2"
+        } else {
+            "#define V 2"
+        };
+        notices(&format!("#include {include}"), &[("second/d/a.h", "")], |project, _| {
+            project.write(shadow, text)
+        });
+    }
+}
+
+#[test]
+fn a_header_that_was_asked_for_and_missing() {
+    notices(
+        "#if __has_include(<x/a.h>)\n#define V 2\n#endif",
+        &[("first/other.h", "")],
+        |project, _| project.write("first/x/a.h", ""),
+    );
+    notices("#if __has_include(\"a.h\")\n#define V 2\n#endif", &[("a.h", "")], |project, _| {
+        std::fs::remove_file(project.path("src/a.h")).unwrap();
+    });
+}
+
+#[test]
+fn an_edit_that_keeps_the_size_and_the_time() {
+    notices("#include \"a.h\"", &[("a.h", "#define V 1")], |project, _| {
+        let time = project.path("src/a.h").metadata().unwrap().modified().unwrap();
+        project.write("a.h", "#define V 2");
+        std::fs::File::open(project.path("src/a.h")).unwrap().set_modified(time).unwrap();
+    });
+}
+
+#[test]
+fn defines_and_flags() {
+    notices("", &[], |_, build| _ = build.define("V", "2"));
+    notices("", &[], |_, build| _ = build.flag("-DV=2"));
+    notices("#define V (1.f / p[1])", &[], |_, build| _ = build.flag("--use_fast_math"));
+    notices("#define V (p[1] * p[1])", &[], |_, build| _ = build.quick(true));
+}
+
+#[test]
+fn each_variable_that_a_compiler_reads() {
+    for (name, value) in [
+        ("CUDAFLAGS", "-DV=2"),
+        ("NVCC_PREPEND_FLAGS", "-DV=2"),
+        ("NVCC_APPEND_FLAGS", "-DV=2"),
+        ("PTXAS_FLAGS", "-O0"),
+        ("OCG_FLAGS", "-O0"),
+        ("NVVM_FLAGS", "-generate-line-info"),
+        ("CUDAFE_FLAGS", "--unsigned_chars"),
+        ("INCLUDES", "-Iother"),
+        ("SYSTEM_INCLUDES", "-Iother"),
+        ("CPATH", "other"),
+        ("CPLUS_INCLUDE_PATH", "other"),
+    ] {
+        let head =
+            "#if __has_include(<a.h>)\n#define V 2\n#elif !defined(V)\n#define V (char)255\n#endif";
+        let project =
+            Project::new(&[("other/a.h", ""), ("k.cu", &format!("{head}\n{}", storing("V")))]);
+        let mut build = project.build().file("k.cu").clone();
+        let before = cached(&build);
+        build.env(name, value);
+        assert_eq!(cached(&build), uncached(&build), "{name}");
+        // nvcc passes this one to the front end of the host pass only.
+        assert!(name == "CUDAFE_FLAGS" || cached(&build) != before, "{name}");
+    }
+}
+
+#[test]
+fn another_host_compiler() {
+    let use_gcc =
+        |project: &Project, value| project.script("g++", &format!("exec g++ -DV={value} \"$@\""));
+    notices("", &[], |project, build| {
+        cached(build.env("CUDAHOSTCXX", use_gcc(project, 0)));
+        use_gcc(project, 22);
+    });
+}
+
+#[test]
+fn another_toolkit_at_the_same_path() {
+    notices("", &[], |project, build| {
+        cached(build.env("CUDACXX", project.nvcc_with_ptxas("")));
+        // Only ptxas changes.
+        let script = std::fs::read_to_string(project.path("ptxas")).unwrap();
+        project.script("ptxas", &script.replace("\"$@\"", "-O0 \"$@\""));
+    });
+}
+
+#[test]
+fn an_options_file() {
+    notices("", &[("options", "-DV=0")], |project, build| {
+        cached(build.flags(["--options-file", "options"]));
+        project.write("options", "-DV=2");
+    });
+}
+
+#[test]
+fn what_cannot_be_recorded_is_preprocessed_every_time() {
+    for head in
+        ["const char* when = __TIME__;", "#define NAME <a.h>\n#if __has_include(NAME)\n#endif"]
+    {
+        let project = Project::new(&[("k.cu", &format!("{head}\n{}", storing("1")))]);
+        let build = project.build().file("k.cu").clone();
+        cached(&build);
+        assert_eq!(runs(&build.try_compile().unwrap(), Stage::Preprocess), 1, "{head}");
+    }
+}
+
+#[test]
+fn a_header_that_is_edited_during_the_build() {
+    let project = Project::new(&[
+        ("a.h", "#define V 1"),
+        ("k.cu", &format!("#include \"a.h\"\n{}", storing("V"))),
+    ]);
+    let header = project.path("src/a.h");
+    let edit = format!(
+        "g++ \"$@\"; case \"$*\" in *-dI*) echo '#define V 2' > '{}';; esac",
+        header.display()
+    );
+    let build =
+        project.build().file("k.cu").env("CUDAHOSTCXX", project.script("g++", &edit)).clone();
+    let first = cached(&build);
+    assert_ne!(cached(&build), first);
+}
+
+#[test]
+fn a_header_rebuilds_exactly_its_users() {
+    let user = format!("#include \"a.h\"\n{}", storing("V"));
+    let project =
+        Project::new(&[("a.h", "#define V 1"), ("user.cu", &user), ("other.cu", &storing("7"))]);
+    let build = project.build().dir(".").clone();
+    cached(&build);
+    project.write("a.h", "#define V 2");
+    project.write("other.cu", storing("7"));
+    let steps = build.try_compile().unwrap().timings.steps;
+    assert!(!steps.is_empty() && steps.iter().all(|step| step.file == "user.cu"), "{steps:?}");
+}
+
+#[derive(Clone, Debug)]
+enum Edit {
+    Write(&'static str, u8),
+    Remove(&'static str),
+    Define(u8),
+    Targets(&'static str),
+}
+
+fn contents(path: &str, n: u8) -> String {
+    match path {
+        "k.cu" => format!(
+            "{}#include \"a.h\"\n#if __has_include(<extra.h>)\n#include <extra.h>\n#else\n#define EXTRA 0\n#endif\n\
+             __global__ void a(int* p) {{ *p = helper(); }}\n__global__ void b(int* p) {{ *p = EXTRA + D; }}\n\
+             __global__ void c{n}(int* p) {{ *p = {n}; }}\n",
+            "\n".repeat(n.into())
+        ),
+        _ if path == "a.h" || path.ends_with("/a.h") => {
+            format!("#include <b.h>\n__device__ int helper() {{ return B + {n}; }}\n")
+        }
+        _ if path.ends_with("b.h") => {
+            format!("#if __CUDA_ARCH__ >= 860\n#define B {n}0\n#else\n#define B 5\n#endif\n")
+        }
+        _ => format!("#define EXTRA {n}00\n"),
+    }
+}
+
+fn edit() -> impl Strategy<Value = Edit> {
+    const OPTIONAL: [&str; 5] =
+        ["a.h", "first/a.h", "first/b.h", "first/extra.h", "second/extra.h"];
+    let written =
+        prop::sample::select([&OPTIONAL[..], &["k.cu", "second/a.h", "second/b.h"]].concat());
+    prop_oneof![
+        5 => (written, 1..4u8).prop_map(|(path, n)| Edit::Write(path, n)),
+        2 => prop::sample::select(&OPTIONAL[..]).prop_map(Edit::Remove),
+        1 => (0..2u8).prop_map(Edit::Define),
+        1 => prop::sample::select(&["sm_80", "sm_86", "sm_80;sm_86"][..]).prop_map(Edit::Targets),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3, max_shrink_iters: 20, rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+
+    #[test]
+    fn random_edits(edits in prop::collection::vec(edit(), 10)) {
+        let project = Project::new(&[]);
+        ["k.cu", "second/a.h", "second/b.h"].iter().for_each(|path| project.write(path, contents(path, 0)));
+        let mut build = project.build();
+        build.file("k.cu").include("first").include("second").define("D", "0").kernels_per_shard(1);
+        for edit in edits {
+            match edit {
+                Edit::Write(path, n) => project.write(path, contents(path, n)),
+                Edit::Remove(path) => _ = std::fs::remove_file(project.path("src").join(path)),
+                Edit::Define(n) => _ = build.define("D", n.to_string().as_str()),
+                Edit::Targets(list) => _ = build.archs(list),
+            }
+            let plain = build.clone().env("CUDA_BUILD_CACHE", "off").try_compile().unwrap();
+            prop_assert_eq!(build.try_compile().unwrap().manifest, plain.manifest);
+        }
+    }
+}
