@@ -1,10 +1,14 @@
 //! Builds the kernels of the tests.
 
 use cuda_build::Build;
+use std::path::PathBuf;
+use std::process::Command;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const REDUCE: &str = "../../examples/kernels/reduce.cu";
 
-fn main() {
+fn main() -> Result<()> {
     Build::new()
         .file("kernels/basics.cu")
         .file("kernels/add.ptx")
@@ -30,4 +34,19 @@ fn main() {
         .archs("75-virtual")
         .file_with("kernels/basics.cu", |f| f.name("old-ptx"))
         .compile();
+
+    plain_nvcc("-ptx -arch=compute_75", "loaded.ptx")?;
+    plain_nvcc("-fatbin -arch=all-major", "loaded.fatbin")?;
+    plain_nvcc("-cubin -arch=sm_90", "loaded.cubin")
+}
+
+/// Compiles the file that the tests load at run time, as a user without a build script would.
+fn plain_nvcc(flags: &str, output: &str) -> Result<()> {
+    println!("cargo::rerun-if-changed=kernels/loaded.cu");
+    let output =
+        PathBuf::from(std::env::var_os("OUT_DIR").ok_or("Cargo sets OUT_DIR")?).join(output);
+    let mut nvcc = Command::new(Build::new().toolkit()?.location.nvcc);
+    let status =
+        nvcc.args(flags.split(' ')).args(["kernels/loaded.cu", "-o"]).arg(output).status()?;
+    if status.success() { Ok(()) } else { Err(format!("nvcc {flags} failed").into()) }
 }

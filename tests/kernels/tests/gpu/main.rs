@@ -7,6 +7,7 @@
 
 mod awkward;
 mod launches;
+mod programs;
 mod streams;
 
 fn stream() -> cuda_rt::Stream {
