@@ -45,5 +45,7 @@ pub use config::{Build, File};
 pub use cuda_model as model;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Progress, Stage, Step, Timings};
+#[cfg(fuzzing)]
+pub use inspect::read_damaged;
 pub use run::Output;
 pub use toolkit::{Installs, Location, Toolkit, Version};

@@ -9,4 +9,6 @@ pub(crate) mod symbols;
 mod types;
 
 pub(crate) use cubin::Cubin;
+#[cfg(fuzzing)]
+pub use probed::read_damaged;
 pub(crate) use probed::{ALIAS, CONSTANT, Probed};

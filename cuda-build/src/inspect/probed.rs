@@ -81,9 +81,11 @@ impl Probed {
 fn kernel<'a>(entry: &ptx::Entry, die: Option<&'a Die>, types: &Types<'a>) -> ProbedKernel {
     let mut path = symbols::path(&entry.name);
     let base = path.pop().unwrap_or_default();
-    path.push(
-        die.map(|die| die.name.as_str()).filter(|name| name.starts_with(base)).unwrap_or(base),
-    );
+    let described = die.and_then(|die| die.name.strip_prefix(base)).unwrap_or_default();
+    let arguments =
+        described.starts_with('<').then(|| symbols::template_arguments(&entry.name)).flatten();
+    let name = format!("{base}{}", arguments.as_deref().unwrap_or(described));
+    path.push(&name);
     let params = die.ok_or_else(|| "the compiler describes none of its types".to_owned());
     let signature = params
         .and_then(|die| self::params(entry, die, types))
@@ -126,4 +128,47 @@ fn constant(ty: &Type, text: &str) -> Option<(Scalar, u64)> {
     };
     let unused = 64usize.checked_sub(scalar.size() * 8)?;
     Some((scalar, bits & (u64::MAX >> unused)))
+}
+
+/// Reads the sample probe with the bytes of its debug information overwritten as `edits` says.
+#[cfg(any(test, fuzzing))]
+pub fn read_damaged(edits: &[(u16, u8)]) -> Result<impl std::fmt::Debug + use<>, String> {
+    let mut lines: Vec<_> = include_str!("samples/probe.ptx").lines().map(str::to_owned).collect();
+    let bytes: Vec<_> = (0..lines.len()).filter(|&line| lines[line].starts_with(".b8 ")).collect();
+    for &(place, value) in edits {
+        let line = &mut lines[bytes[usize::from(place) % bytes.len()]];
+        *line = format!(".b8 {value}{}", line.find(',').map_or("", |comma| &line[comma..]));
+    }
+    Probed::read(lines.join("\n").as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use cuda_model::signature::declaration;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn reads_the_sample() {
+        let probed = Probed::read(include_bytes!("samples/probe.ptx")).unwrap();
+        let kernel = probed.kernels.values().next().unwrap();
+        let Signature::Cpp(params) = &kernel.signature else { panic!("{kernel:?}") };
+        assert_eq!(
+            declaration(&kernel.name, params),
+            "walk<double>(Node node, ns::Mode mode, const double* out)"
+        );
+        assert_eq!((params[0].ty.size(), &probed.globals[0].name[..]), (Some(40), "table"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(4), ..Default::default() })]
+
+        #[test]
+        fn damage_gives_types_or_a_place(edits in prop::collection::vec(any::<(u16, u8)>(), 1..5)) {
+            if let Err(error) = read_damaged(&edits) {
+                prop_assert!(error.contains("offset"), "{}", error);
+            }
+        }
+    }
 }

@@ -34,6 +34,26 @@ pub(crate) fn path(symbol: &str) -> Vec<&str> {
     if names.is_empty() { vec![symbol] } else { names }
 }
 
+/// The template arguments of a kernel, as in `<3,float>`. Debug information has them too, but under
+/// whichever typedefs first named them.
+pub(super) fn template_arguments(symbol: &str) -> Option<String> {
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let name = cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()?;
+    let mut arguments = name[name.find('<')?..]
+        .replace("(anonymous namespace)::", "")
+        .replace(", ", ",")
+        .replace(" >", ">");
+    // An integer argument is written without its type.
+    for integer in ["char", "short", "int", "long", "long long"] {
+        for sign in ["", "signed ", "unsigned "] {
+            let cast = format!("({sign}{integer})");
+            arguments =
+                arguments.replace(&format!("<{cast}"), "<").replace(&format!(",{cast}"), ",");
+        }
+    }
+    Some(arguments)
+}
+
 /// The innermost name of a symbol that has no parameters, such as an enumerator's.
 pub(super) fn last_name(symbol: &str) -> &str {
     let Some(nested) = symbol.strip_prefix("_ZN").and_then(|rest| rest.strip_suffix('E')) else {
@@ -71,6 +91,8 @@ mod tests {
         assert_eq!(path("_ZN29_GLOBAL__N__2a7b10d1_4_p_cu_k2anEPi"), ["an"]);
         assert_eq!(path("_Z1k6Params"), ["k"]);
         assert_eq!(path("plain"), ["plain"]);
+        let arguments = template_arguments("_Z2tkIN2ns1TILi2EEEjLin3ELm4ELb1ELNS0_1KE1EEvPT_");
+        assert_eq!(arguments.unwrap(), "<ns::T<2>,unsigned int,-3,4,true,(ns::K)1>");
         assert_eq!(last_name("_ZN1TILi2EE1K3a1xE"), "a1x");
     }
 }

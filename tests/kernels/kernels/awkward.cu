@@ -27,7 +27,7 @@ __global__ void unpack(int* out, Flags flags, Packed packed, Derived derived, co
 __global__ void sum_list(int* out, Node head, Wide wide) { *out = head.value + head.next->value + wide.values[99] + wide.K; }
 __global__ void namesakes(left::Same, right::Same, Incomplete*, void (*callback)()) {}
 
-// The compiler spells both instantiations with the typedef.
+// Debug information spells both instantiations with the typedef.
 template <int Count, class T> __global__ void zero(T* out) { out[Count] = 0; }
 template <class Params> void start() {
     using Element = typename Params::Element;

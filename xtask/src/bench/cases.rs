@@ -85,10 +85,9 @@ pub fn edit(bench: &Bench) -> Result<()> {
         [("kernel", "extern \"C\" __global__ void"), ("helper", "\nstatic __device__ ")]
     {
         let body = |(at, _)| {
-            original[at..]
-                .find(['{', ';', '\\'])
-                .map(|end| at + end)
-                .filter(|&end| original[end..].starts_with('{'))
+            original[at..].find(['{', ';', '\\']).map(|end| at + end).filter(|&end| {
+                original[end..].starts_with('{') && original[..end].trim_end().ends_with(')')
+            })
         };
         let bodies: Vec<usize> = original.match_indices(mark).filter_map(body).collect();
         ensure!(!bodies.is_empty(), "{} has no {kind} to edit", files[0]);
@@ -97,7 +96,7 @@ pub fn edit(bench: &Bench) -> Result<()> {
             fs::write(
                 &path,
                 format!(
-                    "{}\n  if (threadIdx.z == 77) __trap();{}",
+                    "{} if (threadIdx.z == 77) __trap();{}",
                     &original[..=at],
                     &original[at + 1..]
                 ),

@@ -19,14 +19,20 @@ pub struct Race<'a> {
 }
 
 impl Race<'_> {
-    /// The first contender is ours.
+    /// The first contender is ours. A peer that fails gets no time, and the others go on.
     pub fn run(&self, title: &str, mut contenders: Vec<Contender>) -> Result<()> {
         contenders.retain(|contender| !self.skips(&contender.name));
         let mut results = vec![(Vec::new(), 0); contenders.len()];
         for _ in 0..self.rounds {
             for (contender, (times, peak)) in contenders.iter().zip(&mut results) {
-                (contender.prepare)()?;
-                let (seconds, bytes) = measure(&contender.run)?;
+                let measured = (contender.prepare)().and_then(|()| measure(&contender.run));
+                let (seconds, bytes) = match measured {
+                    Err(error) if contender.name != contenders[0].name => {
+                        println!("{} failed: {error}", contender.name);
+                        (f64::NAN, 0)
+                    }
+                    measured => measured?,
+                };
                 times.push(seconds);
                 *peak = bytes.max(*peak);
             }

@@ -1,0 +1,11 @@
+//! Damaged debug information gives types or the offset at fault.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|edits: Vec<(u16, u8)>| {
+    // Only `cargo fuzz` builds the entry point.
+    #[cfg(fuzzing)]
+    if let Err(error) = cuda_build::read_damaged(&edits) {
+        assert!(error.contains("offset"), "{error}");
+    }
+    drop(edits);
+});
