@@ -10,13 +10,13 @@ use super::words::word;
 use std::collections::BTreeMap;
 
 /// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
-const SHARD_WEIGHT: u64 = 24_000;
+const SHARD_WEIGHT: u64 = 32_000;
 /// The most shards that one template is divided into.
 const MAX_PARTS: u64 = 32;
 /// What each kernel weighs besides its tokens.
 const KERNEL_WEIGHT: u64 = 150;
-/// In a kernel of this many tokens, each `#pragma unroll` adds its whole weight again.
-const UNROLL_SCALE: u64 = 8_000;
+/// Unrolling doubles a kernel's weight where its tokens times its `#pragma unroll`s come to this.
+const UNROLL_SCALE: u64 = 16_000;
 
 /// The kernels with one unqualified name: overloads, or the instantiations of a template.
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,8 +46,8 @@ impl Source {
             let tokens: u64 = code.iter().map(|&index| self.items[index].tokens as u64).sum();
             let unrolls: u64 = code.iter().map(|&index| self.facts(index).unrolls as u64).sum();
             // Unrolled loops multiply each other, and the more so the more code is in them.
-            let growth = (unrolls * tokens).min(8 * UNROLL_SCALE);
-            let weight = KERNEL_WEIGHT + tokens + tokens * growth / UNROLL_SCALE;
+            let tenths = (10 * unrolls * tokens / UNROLL_SCALE).min(20);
+            let weight = KERNEL_WEIGHT + tokens + tokens * tenths.pow(3) / 1000;
             let group =
                 Group { weight, count: count(&kernel.name), is_template: kernel.is_template };
             groups.entry(kernel.name.clone()).or_default().widen(group);
