@@ -41,7 +41,7 @@ mod output;
 mod run;
 
 pub use cache::{Cache, Usage};
-pub use config::{Build, File};
+pub use config::{Budget, Build, File};
 pub use cuda_model as model;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Progress, Stage, Step, Timings};

@@ -130,6 +130,8 @@ impl Build {
         let units = self.units(session.env, places)?;
         let built = build_all(session, &units, &self.request(session, script.is_some())?)?;
 
+        let unchecked = pipeline::judge(session, &units, &built)?;
+
         let modules = output::modules(&units, &built, toolkit.version);
         let manifest = match script {
             Some(script) => {
@@ -153,7 +155,7 @@ impl Build {
             .zip(&built)
             .filter_map(|(unit, built)| Some((unit.title(), built.unsplit.clone()?)));
         let timings = Timings { unsplit: unsplit.collect(), ..Timings::default() };
-        let warnings = diagnostics::distinct(built.into_iter().flat_map(|built| built.warnings));
+        let warnings = diagnostics::distinct(built.into_iter().flat_map(|built| built.warnings).chain(unchecked));
         Ok(Output { dir, manifest, warnings, timings })
     }
 

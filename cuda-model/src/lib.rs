@@ -6,8 +6,10 @@ mod arch;
 mod code;
 pub mod layout;
 pub mod manifest;
+mod multiprocessor;
 #[cfg(feature = "binding")]
 pub mod names;
+mod occupancy;
 #[cfg(feature = "binding")]
 pub mod prototype;
 pub mod ptx;
@@ -17,4 +19,6 @@ pub mod vector;
 
 pub use arch::{Arch, ParseArchError, Suffix};
 pub use code::{Code, ComputeCapability};
-pub use resources::{BlockLimit, Resources};
+pub use multiprocessor::{MAX_BLOCK_THREADS, Multiprocessor, UnknownArch, WARP_THREADS, allocated_registers};
+pub use occupancy::{Limit, Occupancy};
+pub use resources::{BlockLimit, Resources, Spills};

@@ -36,7 +36,7 @@ pub struct Module {
     pub library: String,
     /// Where the build script allows the file to be built, such as `sm_80 or later`.
     pub requirement: Option<String>,
-    /// One for each block size, or a single one without.
+    /// One for each combination of its macros' values, or a single one without.
     pub variants: Vec<Variant>,
 }
 
@@ -44,8 +44,8 @@ pub struct Module {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Variant {
-    /// The block size that it was compiled for.
-    pub block_size: Option<u32>,
+    /// What sets it apart from the other variants.
+    pub choice: Choice,
     /// Its fatbins. A file with [`globals`](Self::globals) has at most one.
     pub images: Vec<Image>,
     /// Every kernel that exists on some architecture, built or not, sorted by name.
@@ -54,6 +54,24 @@ pub struct Variant {
     pub globals: Vec<Global>,
     /// The values that the build script exported.
     pub constants: Vec<Constant>,
+}
+
+/// What one variant was compiled with. It is empty for a file without variants.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Choice {
+    /// Each macro with its value, in the order of the build script.
+    pub macros: Vec<(String, u32)>,
+    /// The block that it launches with, where some of the macros give that.
+    pub block: Option<[u32; 3]>,
+}
+
+/// As `TILE=32, ROWS=8`.
+impl std::fmt::Display for Choice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let each = self.macros.iter().map(|(name, value)| format!("{name}={value}"));
+        f.write_str(&each.collect::<Vec<_>>().join(", "))
+    }
 }
 
 /// One fatbin.
@@ -83,10 +101,26 @@ pub struct Kernel {
     pub signature: Signature,
     /// The architectures for which the source defines it, built or not. Empty if that is all of them.
     pub only_on: Vec<Arch>,
+    /// The `extern __shared__` memory that the build script declares for it.
+    pub dynamic_shared_bytes: usize,
     /// Its place in [`Variant::images`], unless no target of this build has it.
     pub image: Option<usize>,
     /// The entries of that image that have it.
     pub builds: Vec<KernelBuild>,
+}
+
+impl Kernel {
+    /// Whether `name` is its C++ name or an alias, with or without namespaces and template arguments.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
+        let wanted = squeezed(name);
+        self.aliases.iter().chain([&self.name]).any(|known| {
+            let known = squeezed(known);
+            let template = known.split('<').next().unwrap_or_default();
+            let bare = template.rfind("::").map_or(0, |at| at + 2);
+            [&known, template, &known[bare..], &template[bare..]].contains(&&*wanted)
+        })
+    }
 }
 
 /// A kernel in one entry of a fatbin.

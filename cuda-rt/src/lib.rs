@@ -31,6 +31,7 @@ pub use cuda_macros::{DeviceRepr, gpu_test, kernel};
 pub use cuda_model::layout::{self, Layout};
 pub use cuda_model::prototype::Prototype;
 pub use cuda_model::signature::Scalar;
+pub use cuda_model::{Limit, Multiprocessor, Occupancy, Spills, UnknownArch};
 pub use cuda_model::{Arch, BlockLimit, Code, ComputeCapability, Resources, Suffix};
 pub use device::{Device, Limits};
 pub use error::{DriverError, Error, Result};

@@ -1,5 +1,6 @@
 //! The builder that build scripts use.
 
+use super::optimization::optimization_settings;
 use super::file::{File, Shared, shared_settings};
 use crate::exec::{Observer, Progress};
 use std::ffi::{OsStr, OsString};
@@ -61,6 +62,7 @@ impl Build {
     }
 
     shared_settings!();
+    optimization_settings!();
 
     /// Fixes the targets, spelled as in `CUDAARCHS`, which then has no effect. A library should leave
     /// this to its users, and say per file where that can be built.

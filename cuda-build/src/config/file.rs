@@ -1,5 +1,8 @@
 //! The settings of one file.
 
+use super::Budget;
+use super::optimization::{Optimization, optimization_settings};
+use super::variants::Variants;
 use std::path::{Path, PathBuf};
 
 /// Settings that a [`Build`](crate::Build) has for all its files and a [`File`] adds to.
@@ -12,6 +15,8 @@ pub(super) struct Shared {
     pub split: Option<bool>,
     pub kernels_per_shard: Option<u64>,
     pub quick: Option<bool>,
+    pub optimization: Optimization,
+    pub budget: Budget,
 }
 
 /// Gives a type with a `shared` field the methods that set it.
@@ -65,6 +70,12 @@ macro_rules! shared_settings {
             self.shared.quick = Some(quick);
             self
         }
+
+        /// Fails the build if a kernel exceeds `budget` on any target.
+        pub fn budget(&mut self, budget: crate::Budget) -> &mut Self {
+            self.shared.budget = budget.or(self.shared.budget);
+            self
+        }
     };
 }
 pub(super) use shared_settings;
@@ -75,7 +86,9 @@ pub struct File {
     pub(super) path: PathBuf,
     pub(super) name: Option<String>,
     pub(super) shared: Shared,
-    pub(super) block_sizes: Option<(String, Vec<u32>)>,
+    pub(super) variants: Variants,
+    pub(super) dynamic_shared: Vec<(String, String)>,
+    pub(super) budgets: Vec<(String, Budget)>,
     pub(super) min_arch: Option<String>,
     pub(super) supported_archs: Option<Vec<String>>,
     pub(super) only: Option<Vec<String>>,
@@ -85,6 +98,7 @@ pub struct File {
 
 impl File {
     shared_settings!();
+    optimization_settings!();
 
     /// The name that `#[kernel]` uses in place of the path. Under two names a file is built twice.
     pub fn name(&mut self, name: impl Into<String>) -> &mut Self {
@@ -94,7 +108,41 @@ impl File {
 
     /// Builds one variant for each size, with the macro `name` defined as that size.
     pub fn block_sizes(&mut self, name: &str, sizes: impl IntoIterator<Item = u32>) -> &mut Self {
-        self.block_sizes = Some((name.to_owned(), sizes.into_iter().collect()));
+        self.block_shapes([name], sizes.into_iter().map(|size| [size]))
+    }
+
+    /// Builds one variant for each block of up to three dimensions, with a macro for each side:
+    /// `block_shapes(["BLOCK_X", "BLOCK_Y"], [[16, 16], [32, 8]])`.
+    pub fn block_shapes<const N: usize>(&mut self, names: [&str; N], shapes: impl IntoIterator<Item = [u32; N]>) -> &mut Self {
+        const { assert!(1 <= N && N <= 3, "a block has one to three dimensions") };
+        self.variants.multiply(&names, shapes.into_iter().map(Vec::from).collect(), true);
+        self
+    }
+
+    /// Builds each variant so far once for each value of the macro `name`, such as a tile size.
+    /// Wrappers take the macros as const parameters, in the order of these calls.
+    pub fn variants(&mut self, name: &str, values: impl IntoIterator<Item = u32>) -> &mut Self {
+        self.variants.multiply(&[name], values.into_iter().map(|value| vec![value]).collect(), false);
+        self
+    }
+
+    /// Keeps the variants so far for whose values `keep` holds: `variants_where(|[block, tile]| tile >= block)`.
+    pub fn variants_where<const N: usize>(&mut self, keep: impl Fn([u32; N]) -> bool) -> &mut Self {
+        self.variants.retain(keep);
+        self
+    }
+
+    /// Declares the `extern __shared__` memory of `kernel` as a C++ constant expression, such as
+    /// `"BLOCK_SIZE * sizeof(float)"`. Every launch then has it. A template's name stands for all its
+    /// instantiations, and a later declaration replaces an earlier one.
+    pub fn dynamic_shared_bytes(&mut self, kernel: &str, bytes: impl ToString) -> &mut Self {
+        self.dynamic_shared.push((kernel.to_owned(), bytes.to_string()));
+        self
+    }
+
+    /// As [`budget`](Self::budget), for one kernel or template.
+    pub fn kernel_budget(&mut self, kernel: &str, budget: Budget) -> &mut Self {
+        self.budgets.push((kernel.to_owned(), budget));
         self
     }
 

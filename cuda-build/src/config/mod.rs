@@ -1,10 +1,14 @@
 //! What the build script asked for, and the units of work that it comes to.
 
+mod budget;
 mod build;
 mod file;
 mod flags;
+mod optimization;
 mod units;
+mod variants;
 
+pub use budget::Budget;
 pub use build::Build;
 pub use file::File;
 pub(crate) use units::{Language, Unit};

@@ -1,11 +1,12 @@
-//! Turns a [`Build`] into units: one file, under one name, with one block size.
+//! Turns a [`Build`] into units: one file, under one name, in one variant.
 
-use super::{Build, File, flags};
+use super::{Budget, Build, File, flags};
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use crate::places::Places;
 use crate::targets::Limits;
 use cuda_model::Arch;
+use cuda_model::manifest::{Choice, Kernel};
 use glob::{MatchOptions, Pattern};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -28,13 +29,16 @@ pub(crate) struct Unit {
     pub defines: Vec<String>,
     pub flags: Vec<String>,
     pub limits: Limits,
-    /// The macro, and its value in this variant.
-    pub block: Option<(String, u32)>,
+    pub choice: Choice,
     pub split: bool,
     pub kernels_per_shard: Option<u64>,
     pub only: Option<BTreeSet<String>>,
     pub instances: Vec<String>,
     pub constants: Vec<String>,
+    /// Kernels, each with the C++ expression for its dynamic shared memory.
+    pub dynamic_shared: Vec<(String, String)>,
+    pub budget: Budget,
+    pub kernel_budgets: Vec<(String, Budget)>,
 }
 
 impl Unit {
@@ -45,10 +49,22 @@ impl Unit {
 
     /// Its name in messages.
     pub fn title(&self) -> String {
-        match &self.block {
-            Some((name, size)) => format!("{} with {name}={size}", self.name),
-            None => self.name.clone(),
+        match self.choice.macros.is_empty() {
+            true => self.name.clone(),
+            false => format!("{} with {}", self.name, self.choice),
         }
+    }
+
+    /// The C++ expressions that the compiler evaluates: the constants, then the sizes of dynamic
+    /// shared memory. Each comes with the setting that gave it.
+    pub fn expressions(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let sizes = self.dynamic_shared.iter().map(|(_, bytes)| ("dynamic_shared_bytes", bytes));
+        self.constants.iter().map(|name| ("constant", name)).chain(sizes)
+    }
+
+    pub fn budget_of(&self, kernel: &Kernel) -> Budget {
+        let own = self.kernel_budgets.iter().filter(|(name, _)| kernel.answers_to(name));
+        own.fold(self.budget, |wider, (_, budget)| budget.or(wider))
     }
 }
 
@@ -63,7 +79,7 @@ impl Language {
 }
 
 impl Build {
-    /// The units, those of one name together and in order of block size.
+    /// The units, those of one name together and in order of their macros' values.
     pub(crate) fn units(&self, env: &Env, places: &Places) -> Result<Vec<Unit>> {
         let mut files = BTreeMap::<String, File>::new();
         for file in &self.files {
@@ -150,28 +166,22 @@ impl Build {
 
     fn variants(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Vec<Unit>> {
         let unit = self.unit(name, file, env, places)?;
-        let needs_cpp = file.block_sizes.is_some()
+        let choices = file.variants.choices()?;
+        let needs_cpp = !choices[0].macros.is_empty() || !file.dynamic_shared.is_empty()
             || file.only.is_some()
             || !file.instances.is_empty()
             || !file.constants.is_empty();
         if unit.language == Language::Ptx && needs_cpp {
-            let settings = "`block_sizes`, `only`, `instantiate` and `constant`";
+            let settings = "variants, `dynamic_shared_bytes`, `only`, `instantiate` and `constant`";
             return Err(Error::config(format!("{settings} need a .cu file; remove them here")));
         }
-        let Some((name, sizes)) = &file.block_sizes else { return Ok(vec![unit]) };
-        check_macro(name, None)?;
-        if sizes.is_empty() || sizes.iter().any(|size| !(1..=1024).contains(size)) {
-            return Err(Error::config(format!(
-                "`block_sizes` is {sizes:?}; give sizes from 1 to 1024 threads"
-            )));
+        for (name, _) in &choices[0].macros {
+            check_macro(name, None)?;
+            if name.contains('(') || unit.defines.iter().any(|define| define.split('=').next() == Some(name)) {
+                return Err(Error::config(format!("each variant defines {name} as a number; give it no `define` and no parameters")));
+            }
         }
-        if unit.defines.iter().any(|define| define.split('=').next() == Some(name)) {
-            return Err(Error::config(format!(
-                "`block_sizes` defines {name}; remove its `define`"
-            )));
-        }
-        let variant = |&size| Unit { block: Some((name.clone(), size)), ..unit.clone() };
-        Ok(BTreeSet::from_iter(sizes).into_iter().map(variant).collect())
+        Ok(choices.iter().map(|choice| Unit { choice: choice.clone(), ..unit.clone() }).collect())
     }
 
     fn unit(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Unit> {
@@ -191,7 +201,9 @@ impl Build {
             check_macro(name, value)?;
             Ok(value.map_or(name.clone(), |value| format!("{name}={value}")))
         };
-        let mut flags = [&all.flags[..], &own.flags, &flags::from_env(env)?].concat();
+        let mut optimization = own.optimization.or(all.optimization);
+        optimization.device_debug = optimization.device_debug.or(env.switch("CUDA_BUILD_DEBUG")?);
+        let mut flags = [&optimization.flags()?[..], &all.flags, &own.flags, &flags::from_env(env)?].concat();
         flags::check(&flags)?;
         if own.quick.or(all.quick).or(env.switch("CUDA_BUILD_QUICK")?).unwrap_or(false) {
             flags.push("-Ofc=max".to_owned());
@@ -219,12 +231,15 @@ impl Build {
                     .map(arch)
                     .transpose()?,
             },
-            block: None,
+            choice: Choice::default(),
             split: own.split.or(all.split).unwrap_or(true),
             kernels_per_shard: own.kernels_per_shard.or(all.kernels_per_shard),
             only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
             instances: file.instances.clone(),
             constants: file.constants.clone(),
+            dynamic_shared: file.dynamic_shared.clone(),
+            budget: own.budget.or(all.budget),
+            kernel_budgets: file.budgets.clone(),
         })
     }
 }

@@ -1,24 +1,36 @@
 //! Each kernel's figures and parameter table, from the machine code that is embedded.
 
-use cuda_model::Resources;
+use super::spills;
+use cuda_model::{Arch, BlockLimit, Resources, Spills};
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, SHT_SYMTAB};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use std::collections::{BTreeMap, HashMap};
 
 // The attributes of `.nv.info`, as `cuobjdump -elf` names them.
+const MAX_THREADS: u8 = 0x05;
+const REQNTID: u8 = 0x10;
 const FRAME_SIZE: u8 = 0x11;
 const MIN_STACK_SIZE: u8 = 0x12;
 const KPARAM_INFO: u8 = 0x17;
 const REGCOUNT: u8 = 0x2f;
 const KPARAM_INFO_V2: u8 = 0x45;
 
-/// The shared memory that the system keeps in each block from sm_80 on.
-const RESERVED_SHARED_BYTES: usize = 1024;
+const NUM_BARRIERS: u8 = 0x4c;
+const ANNOTATIONS: u8 = 0x55;
+
+/// The bank of `__constant__` variables.
+const USER_CONSTANTS: &str = ".nv.constant3";
+
+#[derive(Clone, Copy, Default)]
+struct Section<'a> {
+    size: usize,
+    flags: u64,
+    bytes: &'a [u8],
+}
 
 pub(crate) struct Cubin<'a> {
-    /// Each section's size and bytes.
-    sections: HashMap<&'a [u8], (usize, &'a [u8])>,
+    sections: HashMap<&'a [u8], Section<'a>>,
     /// The attributes of `.nv.info` that give a number for a function.
     figures: HashMap<(&'a [u8], u8), u32>,
     /// Whether the sizes of its shared sections include what the system reserves.
@@ -31,12 +43,12 @@ impl<'a> Cubin<'a> {
         let symbols = table.symbols(LE, bytes, SHT_SYMTAB)?;
         let mut sections = HashMap::new();
         for section in table.iter() {
+            let (size, flags) = (section.sh_size(LE) as usize, section.sh_flags(LE).0);
             let contents = section.data(LE, bytes).unwrap_or_default();
-            sections
-                .insert(table.section_name(LE, section)?, (section.sh_size(LE) as usize, contents));
+            sections.insert(table.section_name(LE, section)?, Section { size, flags, bytes: contents });
         }
         let mut figures = HashMap::new();
-        for (attribute, value) in attributes(sections.get(&b".nv.info"[..]).map_or(&[], |s| s.1)) {
+        for (attribute, value) in attributes(sections.get(&b".nv.info"[..]).map_or(&[], |s| s.bytes)) {
             if let (FRAME_SIZE | MIN_STACK_SIZE | REGCOUNT, Some(symbol), Some(figure)) =
                 (attribute, word(value, 0), word(value, 1))
             {
@@ -51,23 +63,43 @@ impl<'a> Cubin<'a> {
         Ok(Self { sections, figures, counts_reserved })
     }
 
-    pub fn resources(&self, kernel: &str) -> Option<Resources> {
+    /// The record of `kernel`, with no dynamic shared memory. `marks_spills` says whether the ptxas
+    /// that wrote this is known to annotate spills.
+    pub fn resources(&self, kernel: &str, arch: Arch, marks_spills: bool) -> Option<Resources> {
         let figure = |attribute| self.figures.get(&(kernel.as_bytes(), attribute)).copied();
-        let reserved = if self.counts_reserved { RESERVED_SHARED_BYTES } else { 0 };
+        let reserved = if self.counts_reserved { arch.reserved_shared_bytes() } else { 0 };
         // Recursion leaves the stack's size unknown.
         let stack =
             figure(MIN_STACK_SIZE).filter(|&bytes| bytes != u32::MAX).or(figure(FRAME_SIZE));
+        let (registers, stack) = (figure(REGCOUNT)?, stack.unwrap_or(0) as usize);
+        let text = self.section(&format!(".text.{kernel}"));
+        let spills = match &self.words(kernel, ANNOTATIONS)[..] {
+            [] => (marks_spills || stack == 0).then(Spills::default),
+            annotations => spills::count(annotations, text.bytes),
+        };
+        // Older toolkits keep the barriers in the flags of the code's section.
+        let barriers = self.attribute(kernel, NUM_BARRIERS).find_map(|value| value.first().copied());
+        let bounds = [MAX_THREADS, REQNTID].into_iter().filter_map(|attribute| {
+            Some(BlockLimit::Exactly(self.words(kernel, attribute).try_into().ok()?).threads())
+        });
         Some(Resources {
-            registers: figure(REGCOUNT)?,
-            static_shared_bytes: self.section("shared", kernel).0.saturating_sub(reserved),
-            local_bytes: stack.unwrap_or(0) as usize + self.section("local", kernel).0,
+            registers,
+            static_shared_bytes: self.section(&format!(".nv.shared.{kernel}")).size.saturating_sub(reserved),
+            dynamic_shared_bytes: 0,
+            reserved_shared_bytes: arch.reserved_shared_bytes(),
+            local_bytes: stack + self.section(&format!(".nv.local.{kernel}")).size,
+            stack_bytes: Some(stack),
+            spills,
+            constant_bytes: self.section(USER_CONSTANTS).size,
+            barriers: Some(barriers.unwrap_or((text.flags >> 20 & 0x1f) as u8).into()),
+            max_threads_per_block: bounds.fold(arch.max_threads_with(registers), u32::min),
         })
     }
 
     /// The offset and size of each parameter.
     pub fn params(&self, kernel: &str) -> Vec<(usize, usize)> {
         let mut params = BTreeMap::new();
-        for (attribute, value) in attributes(self.section("info", kernel).1) {
+        for (attribute, value) in self.attributes(kernel) {
             let size = match (attribute, word(value, 2)) {
                 (KPARAM_INFO, Some(packed)) => packed >> 18,
                 (KPARAM_INFO_V2, Some(packed)) => packed & 0xffff,
@@ -79,8 +111,20 @@ impl<'a> Cubin<'a> {
         params.into_values().collect()
     }
 
-    fn section(&self, kind: &str, kernel: &str) -> (usize, &'a [u8]) {
-        self.sections.get(format!(".nv.{kind}.{kernel}").as_bytes()).copied().unwrap_or_default()
+    fn attributes(&self, kernel: &str) -> impl Iterator<Item = (u8, &'a [u8])> + use<'a> {
+        attributes(self.section(&format!(".nv.info.{kernel}")).bytes)
+    }
+
+    fn attribute(&self, kernel: &str, wanted: u8) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.attributes(kernel).filter(move |(attribute, _)| *attribute == wanted).map(|(_, value)| value)
+    }
+
+    fn words(&self, kernel: &str, attribute: u8) -> Vec<u32> {
+        self.attribute(kernel, attribute).flat_map(|value| value.chunks(4)).filter_map(|bytes| word(bytes, 0)).collect()
+    }
+
+    fn section(&self, name: &str) -> Section<'a> {
+        self.sections.get(name.as_bytes()).copied().unwrap_or_default()
     }
 }
 

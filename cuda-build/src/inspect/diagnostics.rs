@@ -48,6 +48,14 @@ pub(crate) fn failure(log: &str) -> String {
     messages.join("\n")
 }
 
+/// The symbol of a kernel that ptxas refused for its static shared memory, its bytes and the limit.
+pub(crate) fn excess_shared(log: &str) -> Option<(&str, u64, u64)> {
+    let (before, after) = log.split_once("' uses too much shared data (0x")?;
+    let (used, most) = after.split_once(" max)")?.0.split_once(" bytes, 0x")?;
+    let number = |hex| u64::from_str_radix(hex, 16).ok();
+    Some((before.rsplit_once('\'')?.1, number(used)?, number(most)?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,6 +5,7 @@ mod debug_sections;
 pub(crate) mod diagnostics;
 mod dies;
 mod probed;
+mod spills;
 pub(crate) mod symbols;
 mod types;
 

@@ -6,9 +6,12 @@ use crate::exec::{Label, parallel_map};
 use crate::inspect::{Cubin, diagnostics, symbols};
 use crate::steps::Session;
 use crate::targets::Target;
-use crate::toolkit::Mode;
+use crate::toolkit::{Mode, Version};
 use cuda_model::manifest::KernelBuild;
 use cuda_model::{Code, ptx};
+
+/// The first toolkit whose ptxas is known to mark spills in the cubin.
+const MARKS_SPILLS: Version = Version(12, 8, 0);
 
 /// A module of PTX and its outline.
 pub(super) struct Ptx {
@@ -74,7 +77,8 @@ pub(super) fn entries(
             warnings = diagnostics::messages(&product.log);
             cubin = is_assembled(&target).then_some(product.bytes);
         }
-        let kernels = describe(&ptx.module, target.code, cubin.as_deref()).map_err(|why| {
+        let marks_spills = session.nvcc.toolkit.version >= MARKS_SPILLS;
+        let kernels = describe(&ptx.module, target.code, cubin.as_deref(), marks_spills).map_err(|why| {
             Error::toolkit(format!("cannot read the {} code of {}: {why}", target.code, label.file))
         })?;
         let variables = ptx.module.variables.iter().map(|variable| variable.name.clone()).collect();
@@ -105,7 +109,7 @@ pub(super) fn pack(
 fn describe(
     module: &ptx::Module,
     code: Code,
-    cubin: Option<&[u8]>,
+    cubin: Option<&[u8]>, marks_spills: bool,
 ) -> Result<Vec<Compiled>, String> {
     let cubin = cubin.map(Cubin::parse).transpose().map_err(|error| error.to_string())?;
     let kernel = |entry: &ptx::Entry| {
@@ -113,7 +117,7 @@ fn describe(
         let (resources, params) = match &cubin {
             Some(cubin) => {
                 let resources = cubin
-                    .resources(&symbol)
+                    .resources(&symbol, code.arch(), marks_spills)
                     .ok_or_else(|| format!("it has no figures for {symbol}"))?;
                 (
                     Some(resources),

@@ -9,10 +9,11 @@ mod ptx_file;
 mod sharing;
 mod survey;
 mod variant;
+mod verdict;
 
 use crate::cache::{Inputs, Key};
-use crate::config::{Language, Unit};
-use crate::error::Result;
+use crate::config::{Budget, Language, Unit};
+use crate::error::{Error, ErrorKind, Result, list};
 use crate::steps::Session;
 use crate::targets::{Request, Target, check_known};
 use crate::toolkit::Mode;
@@ -53,6 +54,38 @@ pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Resu
         check_known(front, &session.nvcc.toolkit.archs).map_err(|error| error.about(&unit.name))?;
     }
     limits.select(request, &session.nvcc.toolkit.archs).map_err(|error| error.about(&unit.name))
+}
+
+/// Fails if any kernel cannot be launched or is over its budget, and names them all. Returns warnings.
+pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Result<Vec<String>> {
+    let (mut problems, mut warnings) = (Vec::new(), Vec::new());
+    for (unit, Built { variant, .. }) in units.iter().zip(built) {
+        let names = unit.dynamic_shared.iter().map(|it| &it.0);
+        let mut names = names.chain(unit.kernel_budgets.iter().map(|it| &it.0));
+        let siblings = units.iter().zip(built).filter(|(other, _)| other.name == unit.name);
+        let kernels = siblings.flat_map(|(_, built)| &built.variant.kernels);
+        if let Some(name) = names.find(|name| !kernels.clone().any(|it| it.answers_to(name))) {
+            let known = list(variant.kernels.iter().map(|kernel| &kernel.name));
+            return Err(Error::config(format!("{}: the build script names `{name}`, but its kernels are: {known}", unit.name)));
+        }
+        problems.extend(verdict::impossible(unit, variant));
+        if unit.budget == Budget::new() && unit.kernel_budgets.is_empty() {
+            continue;
+        }
+        let builds = Vec::from_iter(variant.kernels.iter().flat_map(|kernel| &kernel.builds));
+        let unchecked = |why| format!("{}: warning: its budgets are not checked, since {why}", unit.name);
+        if session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?.is_debug() {
+            warnings.push(unchecked("it is built for a debugger"));
+        } else if !builds.is_empty() && builds.iter().all(|build| build.resources.is_none()) {
+            warnings.push(unchecked("no target of this build is machine code"));
+        } else {
+            problems.extend(verdict::over_budget(unit, variant));
+        }
+    }
+    match problems.is_empty() {
+        true => Ok(warnings),
+        false => Err(Error::new(ErrorKind::Resources, problems.join("\n"))),
+    }
 }
 
 /// Builds `unit`, or takes it whole from the cache.

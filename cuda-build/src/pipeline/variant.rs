@@ -27,6 +27,7 @@ fn kernel(name: String, signature: Signature) -> Kernel {
         signature,
         aliases: Vec::new(),
         only_on: Vec::new(),
+        dynamic_shared_bytes: 0,
         image: None,
         builds: Vec::new(),
     }
@@ -123,28 +124,44 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
             .collect();
     }
     for (number, name) in unit.constants.iter().enumerate() {
-        let mut values = api.0.iter().map(|(arch, probed)| (arch, probed.constants.get(&number)));
-        let Some((first, value)) = values.next() else { continue };
-        let fail =
-            |why: String| Error::config(format!("{}: the constant `{name}` {why}", unit.title()));
-        let &(ty, bits) = value.ok_or_else(|| {
-            fail("must be an integer, float, bool or enum of up to 64 bits".into())
-        })?;
-        if let Some((arch, _)) = values.find(|(_, other)| *other != value) {
-            return Err(fail(format!(
-                "differs between sm_{first} and sm_{arch}, and a Rust constant has one value"
-            )));
-        }
+        let (ty, bits) = evaluated(unit, api, number, name)?;
         described.constants.push(Constant { name: name.clone(), ty, bits });
     }
+    for (number, (name, expression)) in (unit.constants.len()..).zip(&unit.dynamic_shared) {
+        let (ty, bits) = evaluated(unit, api, number, expression)?;
+        let is_negative = ty.rust_name().starts_with('i') && bits >> (8 * ty.size() - 1) & 1 == 1;
+        if is_negative || !ty.rust_name().starts_with(['i', 'u']) {
+            return Err(Error::config(format!(
+                "{}: `dynamic_shared_bytes` of `{name}` is `{expression}`; make that an integer of zero or more",
+                unit.title()
+            )));
+        }
+        let named = described.kernels.values_mut().filter(|kernel| kernel.answers_to(name));
+        named.for_each(|kernel| kernel.dynamic_shared_bytes = bits as usize);
+    }
     Ok(described)
+}
+
+/// The type and bits of the one of [`Unit::expressions`] that has this `number` and `text`.
+fn evaluated(unit: &Unit, api: &Api, number: usize, text: &str) -> Result<(Scalar, u64)> {
+    let fail = |why: &str| Error::config(format!("{}: the constant `{text}` {why}", unit.title()));
+    let mut values = api.0.iter().map(|(arch, probed)| (arch, probed.constants.get(&number)));
+    let Some((first, Some(value))) = values.next() else {
+        return Err(fail("must be an integer, float, bool or enum of up to 64 bits"));
+    };
+    match values.find(|(_, other)| *other != Some(value)) {
+        Some((arch, _)) => Err(fail(&format!(
+            "differs between sm_{first} and sm_{arch}, and a Rust constant has one value"
+        ))),
+        None => Ok(*value),
+    }
 }
 
 impl Described {
     /// The manifest's entry, and the bytes of its images.
     pub fn finish(mut self, unit: &Unit, images: Vec<Image>) -> (Variant, Vec<u8>) {
         let mut variant =
-            Variant { block_size: unit.block.as_ref().map(|block| block.1), ..Variant::default() };
+            Variant { choice: unit.choice.clone(), ..Variant::default() };
         for (index, image) in images.iter().enumerate() {
             for entry in &image.entries {
                 entry.kernels.iter().for_each(|compiled| self.attach(unit, index, compiled));
@@ -191,7 +208,11 @@ impl Described {
             kernel.signature = Signature::Unknown(why);
         }
         kernel.image = Some(image);
-        kernel.builds.push(compiled.build.clone());
+        let mut build = compiled.build.clone();
+        if let Some(resources) = &mut build.resources {
+            resources.dynamic_shared_bytes = kernel.dynamic_shared_bytes;
+        }
+        kernel.builds.push(build);
     }
 }
 

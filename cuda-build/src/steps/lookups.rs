@@ -3,7 +3,7 @@
 //! A dependency file lists only the headers that were found. A build goes stale just as well when a
 //! header appears earlier on the search path, or where `__has_include` found none.
 
-use super::Session;
+use super::{Session, headers};
 use crate::cache::{Inputs, Presence};
 use crate::config::Unit;
 use crate::text::{Include, Origin, Source, find};
@@ -30,7 +30,7 @@ impl SearchPath {
                 path.missing.push(dir.trim_end_matches('"').to_owned());
             } else if line.ends_with("search starts here:") {
                 list = Some(line.contains('<'));
-            } else if let (Some(is_angled), Some(dir)) = (list, line.strip_prefix(' ')) {
+            } else if let (Some(is_angled), Some(dir)) = (list, line.strip_prefix(' ')) && dir != headers::PLACE {
                 if is_angled { &mut path.angled } else { &mut path.quoted }.push(dir.to_owned());
             }
         }

@@ -1,5 +1,6 @@
 //! The cached steps. Each runs one tool on bytes that its key covers.
 
+mod headers;
 mod lookups;
 mod preprocess;
 mod session;

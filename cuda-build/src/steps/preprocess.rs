@@ -1,6 +1,6 @@
 //! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
 
-use super::Session;
+use super::{Session, headers};
 use super::lookups::SearchPath;
 use super::tools::failure;
 use crate::cache::{Inputs, Key};
@@ -49,7 +49,7 @@ impl Session<'_> {
             recipe.key(&recipe.preprocess),
             &unit.includes,
             &unit.defines,
-            &unit.block,
+            &unit.choice.macros,
             wrapper(unit, ""),
         );
         Key::of_conclusion((
@@ -121,12 +121,14 @@ impl Session<'_> {
                 .map(|dir| OsString::from_iter(["-I".as_ref(), places.argument(dir).as_os_str()])),
         );
         command.args(unit.defines.iter().map(|define| format!("-D{define}")));
-        command.args(unit.block.iter().map(|(name, size)| format!("-D{name}={size}")));
+        command.args(unit.choice.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
         // On standard output the text survives an error, and shows which files led to it.
         let standard = Path::new("-");
         command.args(
             recipe.preprocess.args_for(if wrapper.is_some() { standard } else { &path }, standard),
         );
+        let own_headers = headers::write(scratch.path())?;
+        command.arg("-I").arg(&own_headers);
         let streams = Streams { input: wrapper.is_some().then_some(&input), output: Some(&output) };
         let finished = self.runner.run(Stage::Preprocess, label, &mut command, streams)?;
         if output.metadata().doing("read", &output)?.len() > MAX_TEXT_BYTES {
@@ -135,7 +137,8 @@ impl Session<'_> {
                 unit.name
             )));
         }
-        let (mut log, mut text) = (finished.log, fs::read(&output).doing("read", &output)?);
+        let mut log = finished.log.replace(&*own_headers.to_string_lossy(), headers::PLACE);
+        let mut text = headers::hide(fs::read(&output).doing("read", &output)?);
         if let Some(out_dir) = self.hidden_out_dir(recipe) {
             log = log.replace(out_dir, OUT_DIR);
             text = replace(
@@ -151,10 +154,10 @@ impl Session<'_> {
 /// The file followed by what the build script adds to it, if it adds anything.
 fn wrapper(unit: &Unit, path: &str) -> Option<String> {
     let mut added = String::new();
-    if let Some((name, size)) = &unit.block {
+    for (name, value) in &unit.choice.macros {
         added += &format!(
-            "#line 1 \"block_sizes\"\n#if !defined({name}) || ({name}) != {size}\n\
-             #error the source redefines or undefines {name}, which block_sizes sets. Remove that, or put its #define under #ifndef {name}\n#endif\n"
+            "#line 1 \"variants\"\n#if !defined({name}) || ({name}) != {value}\n\
+             #error the source redefines or undefines {name}, which each variant sets. Remove that, or put its #define under #ifndef {name}\n#endif\n"
         );
     }
     for (number, kernel) in unit.instances.iter().enumerate() {
@@ -168,8 +171,8 @@ fn wrapper(unit: &Unit, path: &str) -> Option<String> {
             "#line 1 \"instantiate\"\n__device__ const void* {ALIAS}{number} = (const void*)&{kernel};\n"
         );
     }
-    for (number, name) in unit.constants.iter().enumerate() {
-        added += &format!("#line 1 \"constant\"\n__device__ auto {CONSTANT}{number} = ({name});\n");
+    for (number, (setting, name)) in unit.expressions().enumerate() {
+        added += &format!("#line 1 \"{setting}\"\n__device__ auto {CONSTANT}{number} = ({name});\n");
     }
     (added.len() > PROBE_ONLY.len() + 1).then(|| format!("#include \"{path}\"\n{added}"))
 }

@@ -4,7 +4,7 @@ use super::Session;
 use crate::cache::Key;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::exec::{Label, Stage, Streams};
-use crate::inspect::diagnostics;
+use crate::inspect::{diagnostics, symbols};
 use crate::toolkit::{Recipe, Tool, Version, explain};
 use cuda_model::Code;
 use std::ffi::OsString;
@@ -156,6 +156,10 @@ pub(super) fn failure(label: Label, log: &str) -> Error {
         label.arch.map(|arch| format!(" for sm_{arch}")).unwrap_or_default()
     );
     let said = explain(&diagnostics::failure(log));
+    if let Some((kernel, used, most)) = diagnostics::excess_shared(log) {
+        let fix = "Declare the array `extern __shared__` with `dynamic_shared_bytes`, or leave this variant out";
+        return Error::new(ErrorKind::Resources, format!("{what}: `{}` has {used} bytes of static shared memory, and a block can have {most}. {fix}", symbols::path(kernel).join("::")));
+    }
     match NO_ROOM.iter().any(|sign| log.contains(sign)) {
         true => Error::new(
             ErrorKind::Io,

@@ -52,8 +52,9 @@ impl File {
         &self.manifest.modules[self.index]
     }
 
-    pub fn has_block_sizes(&self) -> bool {
-        self.module().variants.iter().any(|variant| variant.block_size.is_some())
+    /// What its first variant was compiled with. All have the same macros.
+    pub fn choice(&self) -> Option<&manifest::Choice> {
+        self.module().variants.first().map(|variant| &variant.choice)
     }
 
     pub fn is_ptx(&self) -> bool {
@@ -111,6 +112,7 @@ fn describe(text: &str) -> std::result::Result<Module, String> {
         aliases: Vec::new(),
         signature: Signature::Ptx(entry.params),
         only_on: Vec::new(),
+        dynamic_shared_bytes: 0,
         image: Some(0),
     };
     let image = manifest::Image {

@@ -30,7 +30,9 @@ pub struct Head {
 
 pub struct Wrapper<'a> {
     pub head: Head,
-    /// The block size, if the file has any, and then the declared parameters.
+    /// The name of the type for a variant that is chosen at run time.
+    pub handle: Ident,
+    /// The macros of the file's variants, and then the declared parameters.
     pub generics: Generics,
     pub params: Vec<Param>,
     pub contract: Option<&'a Contract>,

@@ -1,6 +1,6 @@
 //! What a kernel uses, known at compile time.
 
-use crate::{Arch, BlockLimit, Code, Device, Resources};
+use crate::{Arch, BlockLimit, Code, Device, Resources, Spills};
 use std::ffi::CStr;
 
 /// A kernel in one entry of a fatbin: the entry, its symbol, its launch bounds and its figures.
@@ -33,20 +33,17 @@ impl Figures {
         self.0.iter().find(|build| build.0 == code)?.3
     }
 
-    /// The largest of each figure. They are zero if no machine code was built.
+    /// The largest of each figure, and the least of the most threads. Without machine code all are zero.
     pub const fn largest(self) -> Resources {
-        let mut most = Resources { registers: 0, static_shared_bytes: 0, local_bytes: 0 };
-        let mut builds = self.0;
+        let (mut most, mut builds) = (None, self.0);
         while let [Build(.., resources), rest @ ..] = builds {
-            if let Some(these) = resources {
-                most.registers = larger(most.registers as usize, these.registers as usize) as u32;
-                most.static_shared_bytes =
-                    larger(most.static_shared_bytes, these.static_shared_bytes);
-                most.local_bytes = larger(most.local_bytes, these.local_bytes);
-            }
+            most = match (most, *resources) {
+                (Some(most), Some(these)) => Some(worse(most, these)),
+                (found, None) | (None, found) => found,
+            };
             builds = rest;
         }
-        most
+        if let Some(most) = most { most } else { Resources::NONE }
     }
 
     /// Each architecture with its figures.
@@ -55,6 +52,29 @@ impl Figures {
     }
 }
 
-const fn larger(a: usize, b: usize) -> usize {
-    if a > b { a } else { b }
+const fn worse(a: Resources, b: Resources) -> Resources {
+    // `Ord::max` and closures are not available in constants.
+    macro_rules! larger {
+        ($a:expr, $b:expr) => { if $a > $b { $a } else { $b } };
+        ($field:ident) => { larger!(a.$field, b.$field) };
+        ($field:ident?) => { if let (Some(a), Some(b)) = (a.$field, b.$field) { Some(larger!(a, b)) } else { None } };
+    }
+    Resources {
+        registers: larger!(registers),
+        static_shared_bytes: larger!(static_shared_bytes),
+        dynamic_shared_bytes: larger!(dynamic_shared_bytes),
+        reserved_shared_bytes: larger!(reserved_shared_bytes),
+        local_bytes: larger!(local_bytes),
+        stack_bytes: larger!(stack_bytes?),
+        spills: match (a.spills, b.spills) {
+            (Some(a), Some(b)) => Some(Spills { store_bytes: larger!(a.store_bytes, b.store_bytes), load_bytes: larger!(a.load_bytes, b.load_bytes) }),
+            _ => None,
+        },
+        constant_bytes: larger!(constant_bytes),
+        barriers: larger!(barriers?),
+        max_threads_per_block: match a.max_threads_per_block < b.max_threads_per_block {
+            true => a.max_threads_per_block,
+            false => b.max_threads_per_block,
+        },
+    }
 }

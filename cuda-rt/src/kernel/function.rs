@@ -34,6 +34,7 @@ impl Function {
             registers: attribute(sys::FUNC_NUM_REGS)?,
             static_shared_bytes: attribute(sys::FUNC_SHARED_SIZE_BYTES)? as usize,
             local_bytes: attribute(sys::FUNC_LOCAL_SIZE_BYTES)? as usize,
+            ..Resources::NONE
         };
         let rules = BlockRules {
             required: if let Some(BlockLimit::Exactly(shape)) = bounds {

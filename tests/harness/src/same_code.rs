@@ -19,7 +19,7 @@ pub struct Comparison {
     pub other_slots: usize,
     /// Kernels that differ otherwise, or that only one side has.
     pub different: Vec<String>,
-    /// Kernels whose registers, shared bytes or local bytes are not what `ptxas -v` says for plain nvcc.
+    /// Kernels whose registers, shared bytes, local bytes, barriers or spills are not what `ptxas -v` says for plain nvcc.
     pub other_figures: Vec<String>,
 }
 
@@ -78,7 +78,10 @@ pub fn compare(
         variant.kernels.iter().flat_map(|kernel| &kernel.builds).filter(|build| build.code == code)
     {
         let ours =
-            build.resources.map(|r| [r.registers as usize, r.static_shared_bytes, r.local_bytes]);
+            build.resources.and_then(|r| {
+            let (spills, barriers) = (r.spills?, r.barriers? as usize);
+            Some([r.registers as usize, r.static_shared_bytes, r.local_bytes, barriers, spills.store_bytes, spills.load_bytes])
+        });
         let plain = reported.get(&stable(&build.symbol)).copied();
         result
             .other_figures
@@ -128,14 +131,14 @@ fn instructions(cuobjdump: &Path, text: &Text) -> Result<Vec<String>> {
     Ok(instructions)
 }
 
-/// Registers, shared bytes and stack bytes by kernel, from `ptxas -v`.
-fn figures(log: &str) -> BTreeMap<String, [usize; 3]> {
+/// Registers, shared bytes, stack bytes, barriers, spill stores and spill loads by kernel, from `ptxas -v`.
+fn figures(log: &str) -> BTreeMap<String, [usize; 6]> {
     let entry = |text: &str| {
         let number = |unit| text.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
         let stack = number(" bytes cumulative stack").or(number(" bytes stack frame"))?;
         Some((
             stable(text.split('\'').next()?),
-            [number(" registers")?, number(" bytes smem").unwrap_or(0), stack],
+            [number(" registers")?, number(" bytes smem").unwrap_or(0), stack, number(" barriers")?, number(" bytes spill stores")?, number(" bytes spill loads")?],
         ))
     };
     log.split("Compiling entry function '").skip(1).filter_map(entry).collect()

@@ -1,7 +1,7 @@
 //! A declared function.
 
 use super::search::{Argument, Bindings, Query};
-use super::{cpp_params, parameters, with_block_size};
+use super::{cpp_params, macro_arguments, parameters, with_macros};
 use crate::errors::Errors;
 use crate::kernel::manifest::File;
 use crate::kernel::parse::Options;
@@ -9,8 +9,8 @@ use crate::kernel::plan::{Head, Instance, Param, Wrapper};
 use cuda_model::manifest::{Kernel, Variant};
 use cuda_model::names;
 use cuda_model::prototype::{self, Symbol};
-use proc_macro2::{Literal, TokenStream};
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::{GenericParam, LitStr, Signature};
 
@@ -24,11 +24,12 @@ pub fn check<'a>(
 ) -> Wrapper<'a> {
     let (mut generics, mut instances) = (signature.generics.clone(), Vec::new());
     if let Some(file) = file {
-        generics = with_block_size(generics, file);
+        generics = with_macros(generics, file);
         instances =
             Declaration { signature: &signature, params: &params, options, file }.instances(errors);
     }
-    Wrapper { head, generics, params, contract: options.contract.as_ref(), instances }
+    let handle = format_ident!("{}_variant", head.ident);
+    Wrapper { head, handle, generics, params, contract: options.contract.as_ref(), instances }
 }
 
 struct Declaration<'d, 'a> {
@@ -47,7 +48,7 @@ impl<'a> Declaration<'_, 'a> {
             .as_ref()
             .map_or(self.signature.ident.to_token_stream(), LitStr::to_token_stream);
         if let Some((block, _)) =
-            self.options.block.as_ref().filter(|_| self.file.has_block_sizes())
+            self.options.block.as_ref().filter(|_| self.file.choice().is_some_and(|it| it.block.is_some()))
         {
             errors.at(block, "each variant of this file has its own block size; remove `block`");
         }
@@ -147,12 +148,9 @@ impl<'a> Declaration<'_, 'a> {
             Argument::Type(element) => element.path(),
             Argument::Const(value) => value.parse().expect("it is an integer or a bool"),
         });
-        let block_size =
-            variant.block_size.map(|size| Literal::u32_unsuffixed(size).to_token_stream());
-        let block =
-            variant.block_size.map(|size| [size, 1, 1]).or(block.as_ref().map(|(_, shape)| *shape));
+        let block = variant.choice.block.or(block.as_ref().map(|(_, shape)| *shape));
         Some(Instance {
-            arguments: block_size.into_iter().chain(declared).collect(),
+            arguments: macro_arguments(&variant.choice).chain(declared).collect(),
             variant,
             kernel,
             params,

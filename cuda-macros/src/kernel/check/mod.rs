@@ -13,11 +13,13 @@ use super::manifest::File;
 use super::parse::{Item, Options};
 use super::plan::Plan;
 use crate::errors::Errors;
-use cuda_model::manifest::Kernel;
+use cuda_model::manifest::{Choice, Kernel};
 use cuda_model::prototype::{Prototype, Symbol};
 use cuda_model::signature::{Param, Signature};
 use std::borrow::Cow;
-use syn::Generics;
+use syn::{Generics, Ident};
+use proc_macro2::{Literal, TokenStream};
+use quote::ToTokens;
 
 pub fn item<'a>(
     item: Item,
@@ -68,10 +70,20 @@ fn cpp_params<'a>(
     }
 }
 
-/// `generics`, with the block size in front if `file` has any.
-fn with_block_size(mut generics: Generics, file: &File) -> Generics {
-    if file.has_block_sizes() {
-        generics.params.insert(0, syn::parse_quote!(const BLOCK_SIZE: u32));
-    }
-    generics
+/// `generics`, with a const parameter in front for each macro that the variants of `file` set.
+fn with_macros(generics: Generics, file: &File) -> Generics {
+    let macros = file.choice().map(macro_parameters).unwrap_or_default();
+    let macros = macros.iter().map(|name| -> syn::GenericParam { syn::parse_quote!(const #name: u32) });
+    Generics { params: macros.chain(generics.params).collect(), ..generics }
+}
+
+/// The Rust name of each macro of a variant.
+pub fn macro_parameters(choice: &Choice) -> Vec<Ident> {
+    let mut scope = idents::Scope::default();
+    choice.macros.iter().map(|(name, _)| scope.claim(name)).collect()
+}
+
+/// The value of each macro of a variant.
+pub fn macro_arguments(choice: &Choice) -> impl Iterator<Item = TokenStream> {
+    choice.macros.iter().map(|&(_, value)| Literal::u32_unsuffixed(value).to_token_stream())
 }

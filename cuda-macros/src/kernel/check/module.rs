@@ -3,7 +3,7 @@
 use super::elements::scalar_path;
 use super::idents::Scope;
 use super::types::Types;
-use super::{cpp_params, with_block_size};
+use super::{cpp_params, macro_arguments, macro_parameters, with_macros};
 use crate::kernel::manifest::File;
 use crate::kernel::plan::{Instance, Kind, Param, PerVariant, Plan, Unbound, Wrapper};
 use cuda_model::layout::Layout;
@@ -11,8 +11,8 @@ use cuda_model::manifest::{Kernel, Variant};
 use cuda_model::names;
 use cuda_model::prototype::Symbol;
 use cuda_model::signature::{self, Signature, Type};
-use proc_macro2::{Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use std::collections::BTreeMap;
 use syn::Generics;
 
@@ -45,7 +45,7 @@ pub fn check(file: &File) -> Plan<'_> {
         types.rust(Layout::of(&global.ty), depth)
     });
 
-    for (head, (_, group)) in heads.into_iter().zip(groups) {
+    for (head, (name, group)) in heads.into_iter().zip(groups) {
         match instances(&group, file) {
             Ok(instances) => {
                 let params = instances[0]
@@ -54,8 +54,9 @@ pub fn check(file: &File) -> Plan<'_> {
                     .enumerate()
                     .map(|(index, cpp)| param(index, cpp, head.namespaces.len(), &mut types))
                     .collect();
-                let generics = with_block_size(Generics::default(), file);
-                plan.wrappers.push(Wrapper { head, generics, params, contract: None, instances });
+                let generics = with_macros(Generics::default(), file);
+ let handle = match generics.params.is_empty() { true => head.ident.clone(), false => types.scope.head(&format!("{name} variant")).ident };
+                plan.wrappers.push(Wrapper { head, handle, generics, params, contract: None, instances });
             }
             Err(reason) => {
                 plan.unbound.push(Unbound { head, name: group[0].1.name.clone(), reason })
@@ -63,7 +64,7 @@ pub fn check(file: &File) -> Plan<'_> {
         }
     }
     plan.types = types.definitions;
-    name_params(&mut plan);
+    name_params(&mut plan, file);
     plan
 }
 
@@ -121,13 +122,18 @@ fn resolved(layout: &Layout) -> String {
 /// The name that `kernel` has in every variant: `scale<float>` for `scale<BLOCK_SIZE, float>`.
 fn stable_name(kernel: &Kernel, variant: &Variant) -> String {
     let Some(alias) = kernel.aliases.first() else { return kernel.name.clone() };
-    let Some(size) = variant.block_size.map(|size| size.to_string()) else { return alias.clone() };
+    if variant.choice.macros.is_empty() {
+ return alias.clone();
+ }
     let alias = names::compact(alias);
     let pieces = alias
         .split(['<', ',', '>'])
         .zip(kernel.name.split(['<', ',', '>']).chain(std::iter::repeat("")));
     let is_macro = |(written, value): &(&str, &str)| {
-        value.trim_end_matches(char::is_alphabetic) == size && !written.starts_with(&size)
+        variant.choice.macros.iter().any(|(_, size)| {
+            let size = size.to_string();
+            value.trim_end_matches(char::is_alphabetic) == size && !written.starts_with(&size)
+        })
     };
     pieces
         .filter(|piece| !is_macro(piece))
@@ -145,23 +151,18 @@ fn instances<'a>(group: &Group<'a>, file: &File) -> Result<Vec<Instance<'a>>, St
         let params = cpp_params(kernel, None, file)?;
         let first = instances.first().map_or(&params, |first| &first.params);
         if first.len() != params.len() {
-            return Err("its number of parameters depends on the block size".into());
+            return Err("its number of parameters depends on the variant".into());
         }
         for (index, (param, first)) in params.iter().zip(&**first).enumerate() {
             let problem = match param.ty.size() {
                 None => "has a type whose layout is not known",
-                _ if param.ty != first.ty => "has a type that depends on the block size",
+                _ if param.ty != first.ty => "has a type that depends on the variant",
                 _ => continue,
             };
             let name = param.name.clone().unwrap_or((index + 1).to_string());
             return Err(format!("parameter `{name}` (`{}`) {problem}", param.spelling));
         }
-        let arguments = variant
-            .block_size
-            .iter()
-            .map(|&size| Literal::u32_unsuffixed(size).to_token_stream())
-            .collect();
-        let block = variant.block_size.map(|size| [size, 1, 1]);
+        let (arguments, block) = (macro_arguments(&variant.choice).collect(), variant.choice.block);
         instances.push(Instance {
             arguments,
             variant,
@@ -190,12 +191,12 @@ fn param(index: usize, cpp: &signature::Param, depth: usize, types: &mut Types) 
 }
 
 /// Gives parameters their C++ names. In Rust none can have that of a constant or a tuple struct.
-fn name_params(plan: &mut Plan<'_>) {
+fn name_params(plan: &mut Plan<'_>, file: &File) {
     let enums =
         plan.types.iter().filter(|it| matches!(it.layout, Layout::Enum { .. })).map(|it| &it.ident);
     let mut taken = Scope::default();
-    taken.claim("BLOCK_SIZE");
-    for ident in plan.constants.iter().map(|it| &it.head.ident).chain(enums) {
+    let macros = file.choice().map(macro_parameters).unwrap_or_default();
+    for ident in plan.constants.iter().map(|it| &it.head.ident).chain(enums).chain(&macros) {
         taken.claim(&ident.to_string());
     }
     for Wrapper { params, instances, .. } in &mut plan.wrappers {

@@ -3,7 +3,7 @@
 use super::literals::{self, option};
 use crate::kernel::manifest::File;
 use crate::kernel::plan::{Assertion, Instance, Rule};
-use cuda_model::Code;
+use cuda_model::{Code, Resources};
 use cuda_model::layout::{Field, Layout};
 use cuda_model::manifest::{HASH_VAR, Variant};
 use cuda_model::prototype::Symbol;
@@ -25,7 +25,8 @@ enum Key {
     Code(Code),
     Layout(*const Layout),
     Parameters(Vec<(String, *const Layout)>),
-    Image(Option<u32>, usize),
+    Image(*const Variant, usize),
+    Resources(Resources),
 }
 
 impl<'a> Data<'a> {
@@ -49,6 +50,13 @@ impl<'a> Data<'a> {
         self.share(Key::Code(code), |_, name| {
             let code = literals::code(code);
             quote!(const #name: __rt::Code = #code;)
+        })
+    }
+
+    fn resources(&mut self, resources: Resources) -> Ident {
+        self.share(Key::Resources(resources), |_, name| {
+            let resources = literals::resources(resources);
+            quote!(const #name: __rt::Resources = #resources;)
         })
     }
 
@@ -113,7 +121,7 @@ impl<'a> Data<'a> {
         else {
             return quote!(None);
         };
-        let name = self.share(Key::Image(variant.block_size, index), |data, name| {
+        let name = self.share(Key::Image(variant, index), |data, name| {
             let (module, image) = (file.module(), &variant.images[index]);
             let (library, symbol) = (&module.library, &image.symbol);
             let start = match file.ptx.as_deref().map(literals::c_string) {
@@ -128,7 +136,7 @@ impl<'a> Data<'a> {
                 }),
             };
             let codes = image.codes.iter().map(|&code| data.code(code));
-            let owner = format!("{library} {} {:?}", module.name, variant.block_size);
+            let owner = format!("{library} {} {}", module.name, variant.choice);
             let owner = option((!variant.globals.is_empty()).then_some(owner));
             quote!(static #name: __private::Image = unsafe { __private::Image::new(#start, &[#(#codes),*], #owner) };)
         });
@@ -148,7 +156,7 @@ impl<'a> Data<'a> {
         let builds: Vec<_> = kernel
             .builds
             .iter()
-            .map(|build| literals::build(build, self.code(build.code)))
+            .map(|build| literals::build(build, self.code(build.code), build.resources.map(|it| self.resources(it))))
             .collect();
         quote! {
             const FIGURES: __rt::Figures = __rt::Figures(&[#(#builds),*]);

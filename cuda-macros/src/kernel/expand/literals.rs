@@ -1,8 +1,8 @@
 //! Plain data of the manifest as Rust expressions, for the hidden block, where `__rt` is `cuda_rt`.
 
 use cuda_model::manifest::KernelBuild;
-use cuda_model::{Arch, BlockLimit, Code, Resources};
-use proc_macro2::{Literal, TokenStream};
+use cuda_model::{Arch, BlockLimit, Code, Resources, Spills};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use std::ffi::CString;
 
@@ -30,15 +30,33 @@ pub fn c_string(text: &str) -> Literal {
     )
 }
 
-/// `build`, whose code is the constant `code`.
-pub fn build(build: &KernelBuild, code: impl ToTokens) -> TokenStream {
+pub fn resources(resources: Resources) -> TokenStream {
+    let Resources { registers, static_shared_bytes, dynamic_shared_bytes, reserved_shared_bytes, local_bytes, stack_bytes, spills, constant_bytes, barriers, max_threads_per_block } = resources;
+    let spills = option(spills.map(|Spills { store_bytes, load_bytes }| {
+        quote!(__rt::Spills { store_bytes: #store_bytes, load_bytes: #load_bytes })
+    }));
+    let (stack_bytes, barriers) = (option(stack_bytes), option(barriers));
+    quote!(__rt::Resources {
+        registers: #registers,
+        static_shared_bytes: #static_shared_bytes,
+        dynamic_shared_bytes: #dynamic_shared_bytes,
+        reserved_shared_bytes: #reserved_shared_bytes,
+        local_bytes: #local_bytes,
+        stack_bytes: #stack_bytes,
+        spills: #spills,
+        constant_bytes: #constant_bytes,
+        barriers: #barriers,
+        max_threads_per_block: #max_threads_per_block,
+    })
+}
+
+/// `build`, whose code and resources are these constants.
+pub fn build(build: &KernelBuild, code: Ident, resources: Option<Ident>) -> TokenStream {
     let symbol = c_string(&build.symbol);
     let block = option(build.block.map(|limit| match limit {
         BlockLimit::AtMost(threads) => quote!(__rt::BlockLimit::AtMost(#threads)),
         BlockLimit::Exactly(shape) => quote!(__rt::BlockLimit::Exactly([#(#shape),*])),
     }));
-    let resources = option(build.resources.map(|Resources { registers, static_shared_bytes, local_bytes }| {
-        quote!(__rt::Resources { registers: #registers, static_shared_bytes: #static_shared_bytes, local_bytes: #local_bytes })
-    }));
+    let resources = option(resources);
     quote!(__private::Build(#code, #symbol, #block, #resources))
 }

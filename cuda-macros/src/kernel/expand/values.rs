@@ -2,6 +2,7 @@
 
 use super::data::Data;
 use super::literals::c_string;
+use crate::kernel::check::{macro_arguments, macro_parameters};
 use crate::kernel::plan::PerVariant;
 use cuda_model::manifest::{Constant, Global, Variant};
 use cuda_model::signature::Scalar;
@@ -16,7 +17,7 @@ pub fn variable(variable: &PerVariant<'_, Global>, data: &mut Data<'_>) -> Token
     let space = if first.is_constant_memory { "__constant__" } else { "__device__" };
     let mut item = holder(variable, &format!("The `{space}` variable `{}`.", first.name));
     for (variant, global, ty) in &variable.variants {
-        let (name, size, image) = (&global.name, block_size(variant), data.image(variant, Some(0)));
+        let (name, size, image) = (&global.name, arguments(variant), data.image(variant, Some(0)));
         let symbols: Vec<_> = global
             .symbols
             .iter()
@@ -52,18 +53,18 @@ pub fn variable(variable: &PerVariant<'_, Global>, data: &mut Data<'_>) -> Token
     item
 }
 
-/// A `const`, or in a file with block sizes a type with a `VALUE` for each.
+/// A `const`, or in a file with variants a type with a `VALUE` for each.
 pub fn constant(constant: &PerVariant<'_, Constant>) -> TokenStream {
     let (variant, first, ty) = &constant.variants[0];
     let (doc, ident, allow) =
         (format!("The value of `{}` in C++.", first.name), &constant.head.ident, super::allow());
-    if variant.block_size.is_none() {
+    if variant.choice.macros.is_empty() {
         let (start, value) = (constant.head.start(&doc, quote!(const)), value(first, ty));
         return quote!(#start: #ty = #value;);
     }
     let mut item = holder(constant, &doc);
     for (variant, constant, ty) in &constant.variants {
-        let (size, value) = (block_size(variant), value(constant, ty));
+        let (size, value) = (arguments(variant), value(constant, ty));
         item.extend(
             quote!(#allow impl #ident #size { #[doc = #doc] pub const VALUE: #ty = #value; }),
         );
@@ -73,12 +74,13 @@ pub fn constant(constant: &PerVariant<'_, Constant>) -> TokenStream {
 
 fn holder<T>(values: &PerVariant<'_, T>, doc: &str) -> TokenStream {
     let start = values.head.start(doc, quote!(struct));
-    let generics = values.variants[0].0.block_size.map(|_| quote!(<const BLOCK_SIZE: u32>));
-    quote!(#start #generics {})
+    let macros = macro_parameters(&values.variants[0].0.choice);
+    quote!(#start <#(const #macros: u32),*> {})
 }
 
-fn block_size(variant: &Variant) -> Option<TokenStream> {
-    variant.block_size.map(|size| quote!(<#size>))
+fn arguments(variant: &Variant) -> TokenStream {
+    let values = macro_arguments(&variant.choice);
+    quote!(<#(#values),*>)
 }
 
 /// An integer has no suffix, so it can be declared as any integer type that holds it.

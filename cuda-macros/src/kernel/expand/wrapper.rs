@@ -52,10 +52,10 @@ fn doc(wrapper: &Wrapper<'_>) -> String {
         names::without_arguments(&first.kernel.name)
     );
     let mut sizes: Vec<_> =
-        wrapper.instances.iter().filter_map(|it| it.variant.block_size).collect();
+        wrapper.instances.iter().map(|it| &it.variant.choice).filter(|it| !it.macros.is_empty()).collect();
     sizes.dedup();
     if !sizes.is_empty() {
-        doc += &format!("\nIts block sizes are {}.\n", names::list(sizes));
+        doc += &format!("\nIts variants are {}.\n", names::list(sizes));
     }
     if !first.kernel.only_on.is_empty() {
         doc += &format!(

@@ -7,11 +7,15 @@ mod cargo;
 mod diagnostics;
 mod files;
 mod limits;
+mod occupancy;
+mod optimization;
+mod resources;
 mod sharding;
 mod signatures;
 mod staleness;
 mod targets;
 mod toolkits;
+mod variants;
 
 /// A file with one kernel that stores `value`.
 fn storing(value: &str) -> String {

@@ -137,8 +137,8 @@ fn each_block_size_has_its_own_instances_constants_and_figures() {
     assert_eq!(kernel_names(&output), ["tiled<64,float>", "tiled<192,float>"]);
     for (variant, size) in variants.iter().zip([64, 192]) {
         assert_eq!(
-            (variant.block_size, &variant.kernels[0].aliases[0][..]),
-            (Some(size), "tiled<BLOCK_SIZE, float>")
+            (variant.choice.block, &variant.kernels[0].aliases[0][..]),
+            (Some([size, 1, 1]), "tiled<BLOCK_SIZE, float>")
         );
         assert_eq!(
             variant.kernels[0].builds[0].resources.unwrap().static_shared_bytes,

@@ -1,0 +1,90 @@
+//! The values of macros that a file is built with, once for each combination.
+
+use crate::error::{Error, Result};
+use cuda_model::manifest::Choice;
+use cuda_model::{BlockLimit, MAX_BLOCK_THREADS};
+use std::collections::BTreeSet;
+
+/// The most threads along the third side of a block.
+const MAX_BLOCK_DEPTH: u32 = 64;
+
+/// More would take hours, and is surely a slip.
+const MAX_VARIANTS: usize = 4096;
+
+/// The combinations so far, or the first mistake among the calls that made them.
+#[derive(Clone, Debug)]
+pub(super) struct Variants(Result<Vec<Choice>>);
+
+impl Default for Variants {
+    fn default() -> Self {
+        Self(Ok(vec![Choice::default()]))
+    }
+}
+
+impl Variants {
+    /// Combines each variant so far with each of `rows`, which are values for the macros `names`.
+    pub fn multiply(&mut self, names: &[&str], rows: BTreeSet<Vec<u32>>, is_block: bool) {
+        self.change(|choices| {
+            if rows.is_empty() || choices.len() * rows.len() > MAX_VARIANTS {
+                let (names, count) = (names.join(" and "), choices.len() * rows.len());
+                return Err(format!(
+                    "the values of {names} make {count} variants; give it 1 to {MAX_VARIANTS}"
+                ));
+            }
+            let pairs = choices.iter().flat_map(|choice| rows.iter().map(move |row| (choice, row)));
+            pairs.map(|(choice, row)| extended(choice.clone(), names, row, is_block)).collect()
+        });
+    }
+
+    pub fn retain<const N: usize>(&mut self, keep: impl Fn([u32; N]) -> bool) {
+        self.change(|mut choices| {
+            let count = choices[0].macros.len();
+            if count != N {
+                return Err(format!("`variants_where` takes {N} values, but follows {count} macros"));
+            }
+            choices.retain(|choice| keep(std::array::from_fn(|index| choice.macros[index].1)));
+            match choices.is_empty() {
+                true => Err("`variants_where` leaves no variant; loosen it".to_owned()),
+                false => Ok(choices),
+            }
+        });
+    }
+
+    /// One for each variant, in order of their values. A file without variants has an empty one.
+    pub fn choices(&self) -> Result<&[Choice]> {
+        self.0.as_deref().map_err(Clone::clone)
+    }
+
+    fn change(&mut self, change: impl FnOnce(Vec<Choice>) -> Result<Vec<Choice>, String>) {
+        if let Ok(choices) = &mut self.0 {
+            self.0 = change(std::mem::take(choices)).map_err(Error::config);
+        }
+    }
+}
+
+fn extended(
+    mut choice: Choice,
+    names: &[&str],
+    values: &[u32],
+    is_block: bool,
+) -> Result<Choice, String> {
+    for (&name, &value) in names.iter().zip(values) {
+        if choice.macros.iter().any(|(known, _)| known == name) {
+            return Err(format!("the variants name {name} twice; give all its values in one call"));
+        }
+        choice.macros.push((name.to_owned(), value));
+    }
+    if is_block {
+        let shape = [0, 1, 2].map(|side| values.get(side).copied().unwrap_or(1));
+        let threads = BlockLimit::Exactly(shape).threads();
+        if !(1..=MAX_BLOCK_THREADS).contains(&threads) || shape[2] > MAX_BLOCK_DEPTH {
+            return Err(format!(
+                "a block of {values:?} has {threads} threads; give sizes from 1 to {MAX_BLOCK_THREADS} threads, at most {MAX_BLOCK_DEPTH} deep"
+            ));
+        }
+        if choice.block.replace(shape).is_some() {
+            return Err("it has two lists of blocks; use `variants` for other macros".to_owned());
+        }
+    }
+    Ok(choice)
+}

@@ -1,0 +1,98 @@
+//! Holds each kernel against the limits of its targets and the budgets of the build script. Pure.
+
+use crate::config::{Budget, Unit};
+use cuda_model::manifest::{Kernel, KernelBuild, Variant};
+use cuda_model::{BlockLimit, Multiprocessor, Occupancy, Resources, allocated_registers};
+
+/// One line for each limit of a target that a kernel exceeds.
+pub(super) fn impossible(unit: &Unit, variant: &Variant) -> Vec<String> {
+    each(unit, variant, |kernel, build| {
+        let block = variant.choice.block.and_then(|block| block_problem(build, block));
+        block.into_iter().chain(shared_problem(kernel, build)).collect()
+    })
+}
+
+/// One line for each limit of a budget that a kernel exceeds.
+pub(super) fn over_budget(unit: &Unit, variant: &Variant) -> Vec<String> {
+    each(unit, variant, |kernel, build| {
+        let Some(resources) = &build.resources else { return Vec::new() };
+        let budget = unit.budget_of(kernel);
+        let threads = resources.usual_threads(variant.choice.block, build.block);
+        let occupancy = budget.occupancy_percent.and_then(|least| {
+            match Occupancy::of(build.code.arch(), resources, threads) {
+                Ok(found) if found.percent() >= least.into() => None,
+                Ok(found) => Some(format!(
+                    "has an occupancy of {found} in blocks of {threads}, and its budget asks for {least}%"
+                )),
+                Err(unknown) => Some(format!("has a budget for occupancy, but {unknown}")),
+            }
+        });
+        excesses(resources, budget).chain(occupancy).collect()
+    })
+}
+
+fn each(
+    unit: &Unit,
+    variant: &Variant,
+    problems: impl Fn(&Kernel, &KernelBuild) -> Vec<String>,
+) -> Vec<String> {
+    let mut lines = Vec::new();
+    for kernel in &variant.kernels {
+        for build in &kernel.builds {
+            lines.extend(problems(kernel, build).iter().map(|problem| {
+                format!("{}: `{}` for {} {problem}", unit.title(), kernel.name, build.code)
+            }));
+        }
+    }
+    lines
+}
+
+fn block_problem(build: &KernelBuild, block: [u32; 3]) -> Option<String> {
+    let threads = BlockLimit::Exactly(block).threads();
+    let fix = "use the variant's macros there, or leave this variant out";
+    match (build.block, build.resources) {
+        (Some(BlockLimit::Exactly(shape)), _) if shape != block => {
+            Some(format!("requires blocks of {shape:?}, and the variant has {block:?}; {fix}"))
+        }
+        (Some(BlockLimit::AtMost(most)), _) if most < threads => Some(format!(
+            "has launch bounds of {most} threads, and the variant has {threads}; {fix}"
+        )),
+        (_, Some(Resources { registers, max_threads_per_block: most, .. })) if most < threads => {
+            let fits = |&it: &u32| build.code.arch().max_threads_with(it) >= threads;
+            let allowed = (1..allocated_registers(registers)).rev().find(fits).unwrap_or(0);
+            Some(format!(
+                "uses {registers} registers, and a block of {threads} threads can have {allowed} for each (these allow {most} threads); add `__launch_bounds__({threads})`, or leave this variant out"
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn shared_problem(kernel: &Kernel, build: &KernelBuild) -> Option<String> {
+    let most = Multiprocessor::of(build.code.arch()).ok()?.shared_bytes_per_block;
+    let fixed = build.resources.map_or(0, |resources| resources.static_shared_bytes);
+    let (dynamic, all) = (kernel.dynamic_shared_bytes, fixed.saturating_add(kernel.dynamic_shared_bytes));
+    (all > most).then(|| {
+        format!(
+            "needs {all} bytes of shared memory ({fixed} static, {dynamic} dynamic), and a block can have {most}; use less, or leave out this variant or target"
+        )
+    })
+}
+
+fn excesses(resources: &Resources, budget: Budget) -> impl Iterator<Item = String> {
+    let spills = match resources.spills {
+        Some(spills) => ("bytes of spill stores", spills.store_bytes),
+        None => ("local bytes that may be spills", resources.local_bytes),
+    };
+    [
+        (("registers", resources.registers as usize), budget.registers.map(|most| most as usize)),
+        (("bytes of shared memory", resources.shared_bytes()), budget.shared_bytes),
+        (("local bytes", resources.local_bytes), budget.local_bytes),
+        (spills, budget.spill_bytes),
+    ]
+    .into_iter()
+    .filter_map(|((what, used), most)| {
+        most.filter(|&most| used > most)
+            .map(|most| format!("has {used} {what}, and its budget allows {most}"))
+    })
+}
