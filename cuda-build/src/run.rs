@@ -155,7 +155,9 @@ impl Build {
             .zip(&built)
             .filter_map(|(unit, built)| Some((unit.title(), built.unsplit.clone()?)));
         let timings = Timings { unsplit: unsplit.collect(), ..Timings::default() };
-        let warnings = diagnostics::distinct(built.into_iter().flat_map(|built| built.warnings).chain(unchecked));
+        let warnings = diagnostics::distinct(
+            built.into_iter().flat_map(|built| built.warnings).chain(unchecked),
+        );
         Ok(Output { dir, manifest, warnings, timings })
     }
 

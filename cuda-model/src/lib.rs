@@ -19,6 +19,8 @@ pub mod vector;
 
 pub use arch::{Arch, ParseArchError, Suffix};
 pub use code::{Code, ComputeCapability};
-pub use multiprocessor::{MAX_BLOCK_THREADS, Multiprocessor, UnknownArch, WARP_THREADS, allocated_registers};
+pub use multiprocessor::{
+    MAX_BLOCK_THREADS, Multiprocessor, UnknownArch, WARP_THREADS, allocated_registers,
+};
 pub use occupancy::{Limit, Occupancy};
 pub use resources::{BlockLimit, Resources, Spills};

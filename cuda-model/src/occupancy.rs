@@ -121,7 +121,8 @@ impl fmt::Display for Limit {
 mod tests {
     use super::*;
 
-    const LIGHT: Resources = Resources { registers: 32, max_threads_per_block: 1024, ..Resources::NONE };
+    const LIGHT: Resources =
+        Resources { registers: 32, max_threads_per_block: 1024, ..Resources::NONE };
 
     #[test]
     fn each_limit_is_named() {

@@ -1,7 +1,7 @@
 //! The builder that build scripts use.
 
-use super::optimization::optimization_settings;
 use super::file::{File, Shared, shared_settings};
+use super::optimization::optimization_settings;
 use crate::exec::{Observer, Progress};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

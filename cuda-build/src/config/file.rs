@@ -113,7 +113,11 @@ impl File {
 
     /// Builds one variant for each block of up to three dimensions, with a macro for each side:
     /// `block_shapes(["BLOCK_X", "BLOCK_Y"], [[16, 16], [32, 8]])`.
-    pub fn block_shapes<const N: usize>(&mut self, names: [&str; N], shapes: impl IntoIterator<Item = [u32; N]>) -> &mut Self {
+    pub fn block_shapes<const N: usize>(
+        &mut self,
+        names: [&str; N],
+        shapes: impl IntoIterator<Item = [u32; N]>,
+    ) -> &mut Self {
         const { assert!(1 <= N && N <= 3, "a block has one to three dimensions") };
         self.variants.multiply(&names, shapes.into_iter().map(Vec::from).collect(), true);
         self
@@ -122,7 +126,11 @@ impl File {
     /// Builds each variant so far once for each value of the macro `name`, such as a tile size.
     /// Wrappers take the macros as const parameters, in the order of these calls.
     pub fn variants(&mut self, name: &str, values: impl IntoIterator<Item = u32>) -> &mut Self {
-        self.variants.multiply(&[name], values.into_iter().map(|value| vec![value]).collect(), false);
+        self.variants.multiply(
+            &[name],
+            values.into_iter().map(|value| vec![value]).collect(),
+            false,
+        );
         self
     }
 

@@ -167,7 +167,8 @@ impl Build {
     fn variants(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Vec<Unit>> {
         let unit = self.unit(name, file, env, places)?;
         let choices = file.variants.choices()?;
-        let needs_cpp = !choices[0].macros.is_empty() || !file.dynamic_shared.is_empty()
+        let needs_cpp = !choices[0].macros.is_empty()
+            || !file.dynamic_shared.is_empty()
             || file.only.is_some()
             || !file.instances.is_empty()
             || !file.constants.is_empty();
@@ -177,8 +178,12 @@ impl Build {
         }
         for (name, _) in &choices[0].macros {
             check_macro(name, None)?;
-            if name.contains('(') || unit.defines.iter().any(|define| define.split('=').next() == Some(name)) {
-                return Err(Error::config(format!("each variant defines {name} as a number; give it no `define` and no parameters")));
+            if name.contains('(')
+                || unit.defines.iter().any(|define| define.split('=').next() == Some(name))
+            {
+                return Err(Error::config(format!(
+                    "each variant defines {name} as a number; give it no `define` and no parameters"
+                )));
             }
         }
         Ok(choices.iter().map(|choice| Unit { choice: choice.clone(), ..unit.clone() }).collect())
@@ -203,7 +208,8 @@ impl Build {
         };
         let mut optimization = own.optimization.or(all.optimization);
         optimization.device_debug = optimization.device_debug.or(env.switch("CUDA_BUILD_DEBUG")?);
-        let mut flags = [&optimization.flags()?[..], &all.flags, &own.flags, &flags::from_env(env)?].concat();
+        let mut flags =
+            [&optimization.flags()?[..], &all.flags, &own.flags, &flags::from_env(env)?].concat();
         flags::check(&flags)?;
         if own.quick.or(all.quick).or(env.switch("CUDA_BUILD_QUICK")?).unwrap_or(false) {
             flags.push("-Ofc=max".to_owned());

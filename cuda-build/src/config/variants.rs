@@ -40,7 +40,9 @@ impl Variants {
         self.change(|mut choices| {
             let count = choices[0].macros.len();
             if count != N {
-                return Err(format!("`variants_where` takes {N} values, but follows {count} macros"));
+                return Err(format!(
+                    "`variants_where` takes {N} values, but follows {count} macros"
+                ));
             }
             choices.retain(|choice| keep(std::array::from_fn(|index| choice.macros[index].1)));
             match choices.is_empty() {

@@ -33,8 +33,6 @@ pub(crate) struct Cubin<'a> {
     sections: HashMap<&'a [u8], Section<'a>>,
     /// The attributes of `.nv.info` that give a number for a function.
     figures: HashMap<(&'a [u8], u8), u32>,
-    /// Whether the sizes of its shared sections include what the system reserves.
-    counts_reserved: bool,
 }
 
 impl<'a> Cubin<'a> {
@@ -45,10 +43,13 @@ impl<'a> Cubin<'a> {
         for section in table.iter() {
             let (size, flags) = (section.sh_size(LE) as usize, section.sh_flags(LE).0);
             let contents = section.data(LE, bytes).unwrap_or_default();
-            sections.insert(table.section_name(LE, section)?, Section { size, flags, bytes: contents });
+            sections
+                .insert(table.section_name(LE, section)?, Section { size, flags, bytes: contents });
         }
         let mut figures = HashMap::new();
-        for (attribute, value) in attributes(sections.get(&b".nv.info"[..]).map_or(&[], |s| s.bytes)) {
+        for (attribute, value) in
+            attributes(sections.get(&b".nv.info"[..]).map_or(&[], |s| s.bytes))
+        {
             if let (FRAME_SIZE | MIN_STACK_SIZE | REGCOUNT, Some(symbol), Some(figure)) =
                 (attribute, word(value, 0), word(value, 1))
             {
@@ -58,16 +59,15 @@ impl<'a> Cubin<'a> {
                 figures.insert((name, attribute), figure);
             }
         }
-        let names = symbols.iter().flat_map(|symbol| symbol.name(LE, symbols.strings()));
-        let counts_reserved = { names }.any(|name| name.starts_with(b".nv.reservedSmem."));
-        Ok(Self { sections, figures, counts_reserved })
+        Ok(Self { sections, figures })
     }
 
     /// The record of `kernel`, with no dynamic shared memory. `marks_spills` says whether the ptxas
     /// that wrote this is known to annotate spills.
     pub fn resources(&self, kernel: &str, arch: Arch, marks_spills: bool) -> Option<Resources> {
         let figure = |attribute| self.figures.get(&(kernel.as_bytes(), attribute)).copied();
-        let reserved = if self.counts_reserved { arch.reserved_shared_bytes() } else { 0 };
+        // From sm_90 on, the size of a shared section includes what the system reserves.
+        let reserved = if arch.number >= 90 { arch.reserved_shared_bytes() } else { 0 };
         // Recursion leaves the stack's size unknown.
         let stack =
             figure(MIN_STACK_SIZE).filter(|&bytes| bytes != u32::MAX).or(figure(FRAME_SIZE));
@@ -78,13 +78,17 @@ impl<'a> Cubin<'a> {
             annotations => spills::count(annotations, text.bytes),
         };
         // Older toolkits keep the barriers in the flags of the code's section.
-        let barriers = self.attribute(kernel, NUM_BARRIERS).find_map(|value| value.first().copied());
+        let barriers =
+            self.attribute(kernel, NUM_BARRIERS).find_map(|value| value.first().copied());
         let bounds = [MAX_THREADS, REQNTID].into_iter().filter_map(|attribute| {
             Some(BlockLimit::Exactly(self.words(kernel, attribute).try_into().ok()?).threads())
         });
         Some(Resources {
             registers,
-            static_shared_bytes: self.section(&format!(".nv.shared.{kernel}")).size.saturating_sub(reserved),
+            static_shared_bytes: self
+                .section(&format!(".nv.shared.{kernel}"))
+                .size
+                .saturating_sub(reserved),
             dynamic_shared_bytes: 0,
             reserved_shared_bytes: arch.reserved_shared_bytes(),
             local_bytes: stack + self.section(&format!(".nv.local.{kernel}")).size,
@@ -116,11 +120,16 @@ impl<'a> Cubin<'a> {
     }
 
     fn attribute(&self, kernel: &str, wanted: u8) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        self.attributes(kernel).filter(move |(attribute, _)| *attribute == wanted).map(|(_, value)| value)
+        self.attributes(kernel)
+            .filter(move |(attribute, _)| *attribute == wanted)
+            .map(|(_, value)| value)
     }
 
     fn words(&self, kernel: &str, attribute: u8) -> Vec<u32> {
-        self.attribute(kernel, attribute).flat_map(|value| value.chunks(4)).filter_map(|bytes| word(bytes, 0)).collect()
+        self.attribute(kernel, attribute)
+            .flat_map(|value| value.chunks(4))
+            .filter_map(|bytes| word(bytes, 0))
+            .collect()
     }
 
     fn section(&self, name: &str) -> Section<'a> {

@@ -78,9 +78,13 @@ pub(super) fn entries(
             cubin = is_assembled(&target).then_some(product.bytes);
         }
         let marks_spills = session.nvcc.toolkit.version >= MARKS_SPILLS;
-        let kernels = describe(&ptx.module, target.code, cubin.as_deref(), marks_spills).map_err(|why| {
-            Error::toolkit(format!("cannot read the {} code of {}: {why}", target.code, label.file))
-        })?;
+        let kernels =
+            describe(&ptx.module, target.code, cubin.as_deref(), marks_spills).map_err(|why| {
+                Error::toolkit(format!(
+                    "cannot read the {} code of {}: {why}",
+                    target.code, label.file
+                ))
+            })?;
         let variables = ptx.module.variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(Entry { target, kernels, variables, bytes: cubin.unwrap_or(text), warnings })
     })
@@ -109,7 +113,8 @@ pub(super) fn pack(
 fn describe(
     module: &ptx::Module,
     code: Code,
-    cubin: Option<&[u8]>, marks_spills: bool,
+    cubin: Option<&[u8]>,
+    marks_spills: bool,
 ) -> Result<Vec<Compiled>, String> {
     let cubin = cubin.map(Cubin::parse).transpose().map_err(|error| error.to_string())?;
     let kernel = |entry: &ptx::Entry| {

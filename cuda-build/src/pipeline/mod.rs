@@ -66,15 +66,20 @@ pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Resul
         let kernels = siblings.flat_map(|(_, built)| &built.variant.kernels);
         if let Some(name) = names.find(|name| !kernels.clone().any(|it| it.answers_to(name))) {
             let known = list(variant.kernels.iter().map(|kernel| &kernel.name));
-            return Err(Error::config(format!("{}: the build script names `{name}`, but its kernels are: {known}", unit.name)));
+            return Err(Error::config(format!(
+                "{}: the build script names `{name}`, but its kernels are: {known}",
+                unit.name
+            )));
         }
         problems.extend(verdict::impossible(unit, variant));
         if unit.budget == Budget::new() && unit.kernel_budgets.is_empty() {
             continue;
         }
         let builds = Vec::from_iter(variant.kernels.iter().flat_map(|kernel| &kernel.builds));
-        let unchecked = |why| format!("{}: warning: its budgets are not checked, since {why}", unit.name);
-        if session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?.is_debug() {
+        let unchecked =
+            |why| format!("{}: warning: its budgets are not checked, since {why}", unit.name);
+        if session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?.is_debug()
+        {
             warnings.push(unchecked("it is built for a debugger"));
         } else if !builds.is_empty() && builds.iter().all(|build| build.resources.is_none()) {
             warnings.push(unchecked("no target of this build is machine code"));

@@ -13,7 +13,9 @@ const CHECKED: [(u32, u32); 1] = [(13, 0)];
 /// bounds are weighed against the limits of a multiprocessor, which differ among sm_80, sm_86 and sm_89.
 pub(super) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit: Version) -> Arch {
     let is_usual = !recipe.is_debug()
-        && !["--Ofast-compile", "-maxreg", "-O0", "-O1", "-O2"].iter().any(|it| recipe.compile.has(it));
+        && !["--Ofast-compile", "-maxreg", "-O0", "-O1", "-O2"]
+            .iter()
+            .any(|it| recipe.compile.has(it));
     if !CHECKED.contains(&(toolkit.0, toolkit.1)) || !is_usual || arch.suffix != Suffix::None {
         return arch;
     }

@@ -160,8 +160,7 @@ fn evaluated(unit: &Unit, api: &Api, number: usize, text: &str) -> Result<(Scala
 impl Described {
     /// The manifest's entry, and the bytes of its images.
     pub fn finish(mut self, unit: &Unit, images: Vec<Image>) -> (Variant, Vec<u8>) {
-        let mut variant =
-            Variant { choice: unit.choice.clone(), ..Variant::default() };
+        let mut variant = Variant { choice: unit.choice.clone(), ..Variant::default() };
         for (index, image) in images.iter().enumerate() {
             for entry in &image.entries {
                 entry.kernels.iter().for_each(|compiled| self.attach(unit, index, compiled));

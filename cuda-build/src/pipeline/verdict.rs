@@ -71,7 +71,8 @@ fn block_problem(build: &KernelBuild, block: [u32; 3]) -> Option<String> {
 fn shared_problem(kernel: &Kernel, build: &KernelBuild) -> Option<String> {
     let most = Multiprocessor::of(build.code.arch()).ok()?.shared_bytes_per_block;
     let fixed = build.resources.map_or(0, |resources| resources.static_shared_bytes);
-    let (dynamic, all) = (kernel.dynamic_shared_bytes, fixed.saturating_add(kernel.dynamic_shared_bytes));
+    let (dynamic, all) =
+        (kernel.dynamic_shared_bytes, fixed.saturating_add(kernel.dynamic_shared_bytes));
     (all > most).then(|| {
         format!(
             "needs {all} bytes of shared memory ({fixed} static, {dynamic} dynamic), and a block can have {most}; use less, or leave out this variant or target"

@@ -30,7 +30,9 @@ impl SearchPath {
                 path.missing.push(dir.trim_end_matches('"').to_owned());
             } else if line.ends_with("search starts here:") {
                 list = Some(line.contains('<'));
-            } else if let (Some(is_angled), Some(dir)) = (list, line.strip_prefix(' ')) && dir != headers::PLACE {
+            } else if let (Some(is_angled), Some(dir)) = (list, line.strip_prefix(' '))
+                && dir != headers::PLACE
+            {
                 if is_angled { &mut path.angled } else { &mut path.quoted }.push(dir.to_owned());
             }
         }

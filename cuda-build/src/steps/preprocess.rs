@@ -1,8 +1,8 @@
 //! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
 
-use super::{Session, headers};
 use super::lookups::SearchPath;
 use super::tools::failure;
+use super::{Session, headers};
 use crate::cache::{Inputs, Key};
 use crate::config::Unit;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -172,7 +172,8 @@ fn wrapper(unit: &Unit, path: &str) -> Option<String> {
         );
     }
     for (number, (setting, name)) in unit.expressions().enumerate() {
-        added += &format!("#line 1 \"{setting}\"\n__device__ auto {CONSTANT}{number} = ({name});\n");
+        added +=
+            &format!("#line 1 \"{setting}\"\n__device__ auto {CONSTANT}{number} = ({name});\n");
     }
     (added.len() > PROBE_ONLY.len() + 1).then(|| format!("#include \"{path}\"\n{added}"))
 }

@@ -158,7 +158,13 @@ pub(super) fn failure(label: Label, log: &str) -> Error {
     let said = explain(&diagnostics::failure(log));
     if let Some((kernel, used, most)) = diagnostics::excess_shared(log) {
         let fix = "Declare the array `extern __shared__` with `dynamic_shared_bytes`, or leave this variant out";
-        return Error::new(ErrorKind::Resources, format!("{what}: `{}` has {used} bytes of static shared memory, and a block can have {most}. {fix}", symbols::path(kernel).join("::")));
+        return Error::new(
+            ErrorKind::Resources,
+            format!(
+                "{what}: `{}` has {used} bytes of static shared memory, and a block can have {most}. {fix}",
+                symbols::path(kernel).join("::")
+            ),
+        );
     }
     match NO_ROOM.iter().any(|sign| log.contains(sign)) {
         true => Error::new(

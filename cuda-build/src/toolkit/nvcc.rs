@@ -132,7 +132,9 @@ impl<'a> Nvcc<'a> {
             }
             let gencode = format!("-gencode=arch=compute_{arch},code=[sm_{arch},compute_{arch}]");
             let mut args = vec!["--dryrun", "-fatbin", &gencode, SOURCE];
-            args.extend(flags.iter().map(String::as_str));
+            // The probe's `-G` sets a level too, and cicc refuses two.
+            let applies = |flag: &&str| mode != Mode::Probe || !flag.starts_with("-Xcicc=-O");
+            args.extend(flags.iter().map(String::as_str).filter(applies));
             args.extend(match mode {
                 Mode::Build => None,
                 Mode::Probe => Some("-G"),

@@ -55,9 +55,15 @@ impl Figures {
 const fn worse(a: Resources, b: Resources) -> Resources {
     // `Ord::max` and closures are not available in constants.
     macro_rules! larger {
-        ($a:expr, $b:expr) => { if $a > $b { $a } else { $b } };
-        ($field:ident) => { larger!(a.$field, b.$field) };
-        ($field:ident?) => { if let (Some(a), Some(b)) = (a.$field, b.$field) { Some(larger!(a, b)) } else { None } };
+        ($a:expr, $b:expr) => {
+            if $a > $b { $a } else { $b }
+        };
+        ($field:ident) => {
+            larger!(a.$field, b.$field)
+        };
+        ($field:ident?) => {
+            if let (Some(a), Some(b)) = (a.$field, b.$field) { Some(larger!(a, b)) } else { None }
+        };
     }
     Resources {
         registers: larger!(registers),
@@ -67,7 +73,10 @@ const fn worse(a: Resources, b: Resources) -> Resources {
         local_bytes: larger!(local_bytes),
         stack_bytes: larger!(stack_bytes?),
         spills: match (a.spills, b.spills) {
-            (Some(a), Some(b)) => Some(Spills { store_bytes: larger!(a.store_bytes, b.store_bytes), load_bytes: larger!(a.load_bytes, b.load_bytes) }),
+            (Some(a), Some(b)) => Some(Spills {
+                store_bytes: larger!(a.store_bytes, b.store_bytes),
+                load_bytes: larger!(a.load_bytes, b.load_bytes),
+            }),
             _ => None,
         },
         constant_bytes: larger!(constant_bytes),

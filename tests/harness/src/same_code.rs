@@ -77,10 +77,16 @@ pub fn compare(
     for build in
         variant.kernels.iter().flat_map(|kernel| &kernel.builds).filter(|build| build.code == code)
     {
-        let ours =
-            build.resources.and_then(|r| {
+        let ours = build.resources.and_then(|r| {
             let (spills, barriers) = (r.spills?, r.barriers? as usize);
-            Some([r.registers as usize, r.static_shared_bytes, r.local_bytes, barriers, spills.store_bytes, spills.load_bytes])
+            Some([
+                r.registers as usize,
+                r.static_shared_bytes,
+                r.local_bytes,
+                barriers,
+                spills.store_bytes,
+                spills.load_bytes,
+            ])
         });
         let plain = reported.get(&stable(&build.symbol)).copied();
         result
@@ -138,7 +144,14 @@ fn figures(log: &str) -> BTreeMap<String, [usize; 6]> {
         let stack = number(" bytes cumulative stack").or(number(" bytes stack frame"))?;
         Some((
             stable(text.split('\'').next()?),
-            [number(" registers")?, number(" bytes smem").unwrap_or(0), stack, number(" barriers")?, number(" bytes spill stores")?, number(" bytes spill loads")?],
+            [
+                number(" registers")?,
+                number(" bytes smem").unwrap_or(0),
+                stack,
+                number(" barriers")?,
+                number(" bytes spill stores")?,
+                number(" bytes spill loads")?,
+            ],
         ))
     };
     log.split("Compiling entry function '").skip(1).filter_map(entry).collect()

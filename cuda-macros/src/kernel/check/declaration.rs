@@ -47,8 +47,11 @@ impl<'a> Declaration<'_, 'a> {
             .name
             .as_ref()
             .map_or(self.signature.ident.to_token_stream(), LitStr::to_token_stream);
-        if let Some((block, _)) =
-            self.options.block.as_ref().filter(|_| self.file.choice().is_some_and(|it| it.block.is_some()))
+        if let Some((block, _)) = self
+            .options
+            .block
+            .as_ref()
+            .filter(|_| self.file.choice().is_some_and(|it| it.block.is_some()))
         {
             errors.at(block, "each variant of this file has its own block size; remove `block`");
         }

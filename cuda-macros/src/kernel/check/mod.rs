@@ -16,10 +16,10 @@ use crate::errors::Errors;
 use cuda_model::manifest::{Choice, Kernel};
 use cuda_model::prototype::{Prototype, Symbol};
 use cuda_model::signature::{Param, Signature};
-use std::borrow::Cow;
-use syn::{Generics, Ident};
 use proc_macro2::{Literal, TokenStream};
 use quote::ToTokens;
+use std::borrow::Cow;
+use syn::{Generics, Ident};
 
 pub fn item<'a>(
     item: Item,
@@ -73,7 +73,8 @@ fn cpp_params<'a>(
 /// `generics`, with a const parameter in front for each macro that the variants of `file` set.
 fn with_macros(generics: Generics, file: &File) -> Generics {
     let macros = file.choice().map(macro_parameters).unwrap_or_default();
-    let macros = macros.iter().map(|name| -> syn::GenericParam { syn::parse_quote!(const #name: u32) });
+    let macros =
+        macros.iter().map(|name| -> syn::GenericParam { syn::parse_quote!(const #name: u32) });
     Generics { params: macros.chain(generics.params).collect(), ..generics }
 }
 

@@ -55,8 +55,18 @@ pub fn check(file: &File) -> Plan<'_> {
                     .map(|(index, cpp)| param(index, cpp, head.namespaces.len(), &mut types))
                     .collect();
                 let generics = with_macros(Generics::default(), file);
- let handle = match generics.params.is_empty() { true => head.ident.clone(), false => types.scope.head(&format!("{name} variant")).ident };
-                plan.wrappers.push(Wrapper { head, handle, generics, params, contract: None, instances });
+                let handle = match generics.params.is_empty() {
+                    true => head.ident.clone(),
+                    false => types.scope.head(&format!("{name} variant")).ident,
+                };
+                plan.wrappers.push(Wrapper {
+                    head,
+                    handle,
+                    generics,
+                    params,
+                    contract: None,
+                    instances,
+                });
             }
             Err(reason) => {
                 plan.unbound.push(Unbound { head, name: group[0].1.name.clone(), reason })
@@ -123,8 +133,8 @@ fn resolved(layout: &Layout) -> String {
 fn stable_name(kernel: &Kernel, variant: &Variant) -> String {
     let Some(alias) = kernel.aliases.first() else { return kernel.name.clone() };
     if variant.choice.macros.is_empty() {
- return alias.clone();
- }
+        return alias.clone();
+    }
     let alias = names::compact(alias);
     let pieces = alias
         .split(['<', ',', '>'])

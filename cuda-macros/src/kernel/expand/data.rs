@@ -3,11 +3,11 @@
 use super::literals::{self, option};
 use crate::kernel::manifest::File;
 use crate::kernel::plan::{Assertion, Instance, Rule};
-use cuda_model::{Code, Resources};
 use cuda_model::layout::{Field, Layout};
 use cuda_model::manifest::{HASH_VAR, Variant};
 use cuda_model::prototype::Symbol;
 use cuda_model::signature::Param;
+use cuda_model::{Code, Resources};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use std::collections::HashMap;
@@ -156,7 +156,13 @@ impl<'a> Data<'a> {
         let builds: Vec<_> = kernel
             .builds
             .iter()
-            .map(|build| literals::build(build, self.code(build.code), build.resources.map(|it| self.resources(it))))
+            .map(|build| {
+                literals::build(
+                    build,
+                    self.code(build.code),
+                    build.resources.map(|it| self.resources(it)),
+                )
+            })
             .collect();
         quote! {
             const FIGURES: __rt::Figures = __rt::Figures(&[#(#builds),*]);

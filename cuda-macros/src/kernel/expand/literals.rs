@@ -31,7 +31,18 @@ pub fn c_string(text: &str) -> Literal {
 }
 
 pub fn resources(resources: Resources) -> TokenStream {
-    let Resources { registers, static_shared_bytes, dynamic_shared_bytes, reserved_shared_bytes, local_bytes, stack_bytes, spills, constant_bytes, barriers, max_threads_per_block } = resources;
+    let Resources {
+        registers,
+        static_shared_bytes,
+        dynamic_shared_bytes,
+        reserved_shared_bytes,
+        local_bytes,
+        stack_bytes,
+        spills,
+        constant_bytes,
+        barriers,
+        max_threads_per_block,
+    } = resources;
     let spills = option(spills.map(|Spills { store_bytes, load_bytes }| {
         quote!(__rt::Spills { store_bytes: #store_bytes, load_bytes: #load_bytes })
     }));

@@ -51,8 +51,12 @@ fn doc(wrapper: &Wrapper<'_>) -> String {
         "The kernel `{}`.\n\n```cpp\n{declarations}```\n",
         names::without_arguments(&first.kernel.name)
     );
-    let mut sizes: Vec<_> =
-        wrapper.instances.iter().map(|it| &it.variant.choice).filter(|it| !it.macros.is_empty()).collect();
+    let mut sizes: Vec<_> = wrapper
+        .instances
+        .iter()
+        .map(|it| &it.variant.choice)
+        .filter(|it| !it.macros.is_empty())
+        .collect();
     sizes.dedup();
     if !sizes.is_empty() {
         doc += &format!("\nIts variants are {}.\n", names::list(sizes));

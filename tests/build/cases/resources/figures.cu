@@ -20,11 +20,11 @@ __global__ void __launch_bounds__(100) bounded(int* p) { *p = 2; }
 
 __global__ void stacked(float* p, int i) {
     float held[40];
-    for (int j = 0; j < 40; ++j) held[j] = p[j];
-    *p = held[i];
+    for (int j = 0; j < i; ++j) held[j] = p[j];
+    *p = held[i / 2];
 }
 
-__global__ void barriers(float* p) {
+__global__ void synced(float* p) {
     __shared__ float tile[36];
     tile[threadIdx.x] = *p;
     asm volatile("bar.sync 5;" ::: "memory");

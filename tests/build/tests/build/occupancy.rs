@@ -63,7 +63,8 @@ fn it_agrees_with_the_toolkits_calculator_on_every_architecture() {
     let mut nvcc = Command::new(tool("nvcc").unwrap());
     nvcc.args(["-cudart=none", "cases/resources/occupancy.cpp", "-c", "-o"]);
     capture(nvcc.arg(project.path("oracle.o"))).unwrap();
-    capture(Command::new("c++").current_dir(project.path("")).args(["oracle.o", "-o", "oracle"])).unwrap();
+    capture(Command::new("c++").current_dir(project.path("")).args(["oracle.o", "-o", "oracle"]))
+        .unwrap();
     let questions = File::open(project.path("src/questions")).unwrap();
     let answers = capture(Command::new(project.path("oracle")).stdin(questions)).unwrap();
 
@@ -87,12 +88,17 @@ fn ptxas_knows_the_same_number_of_warps() {
     let project = Project::new(&[]);
     for arch in listed() {
         let warps = Multiprocessor::of(arch).unwrap().warps;
-        let entry = |name, blocks| format!(".entry {name}() .maxntid 128 .minnctapersm {blocks} {{ ret; }}\n");
+        let entry = |name, blocks| {
+            format!(".entry {name}() .maxntid 128 .minnctapersm {blocks} {{ ret; }}\n")
+        };
         let entries = entry("fits", warps / 4) + &entry("exceeds", warps / 4 + 1);
         project.write("k.ptx", format!(".version 8.0\n.target sm_75\n.address_size 64\n{entries}"));
         let mut ptxas = Command::new(tool("ptxas").unwrap());
         ptxas.current_dir(project.path("src")).args([&format!("-arch=sm_{arch}"), "k.ptx"]);
         let log = capture(&mut ptxas).unwrap();
-        assert!(log.contains("exceeds is out of range") && !log.contains("fits"), "sm_{arch}: {log}");
+        assert!(
+            log.contains("exceeds is out of range") && !log.contains("fits"),
+            "sm_{arch}: {log}"
+        );
     }
 }

@@ -33,12 +33,15 @@ fn each_setting_reaches_its_own_stage_and_a_files_own_wins() {
     let output = build.try_compile().unwrap();
     assert_eq!(output.warnings, [""; 0]);
     let ptx = |index| dump(&output, index, "-ptx").split_once(".version").unwrap().1.to_owned();
-    let sass = |index| dump(&output, index, "-sass").split_once("Function").unwrap().1.lines().count();
+    let sass =
+        |index| dump(&output, index, "-sass").split_once("Function").unwrap().1.lines().count();
     assert!(ptx(1) != ptx(0) && ptx(3) != ptx(0) && ptx(2) == ptx(0));
     assert!(sass(2) > sass(0));
     assert!(ptx(4).contains("debug") && ptx(5).contains(".loc") && !ptx(0).contains(".loc\t"));
     assert!(ptx(0).contains("div.rn") && !ptx(6).contains("div.rn"));
-    let record = |index: usize| output.manifest.modules[index].variants[0].kernels[0].builds[0].resources.unwrap();
+    let record = |index: usize| {
+        output.manifest.modules[index].variants[0].kernels[0].builds[0].resources.unwrap()
+    };
     assert!(record(0).registers > 32 && record(7).registers == 32);
     assert!(record(7).spills.unwrap().store_bytes > 0);
 
@@ -62,7 +65,8 @@ fn keep_holds_work_that_even_an_unoptimised_build_drops() {
     build.file_with("k.cu", |f| f.name("dropped").define("KEEP", "(void)").ptxas_opt_level(0));
     build.file_with("k.cu", |f| f.name("kept").define("KEEP", "keep"));
     let output = build.archs("sm_75;sm_90;sm_120").try_compile().unwrap();
-    let count = |index| ["FFMA", "DFMA"].map(|name| dump(&output, index, "-sass").matches(name).count());
+    let count =
+        |index| ["FFMA", "DFMA"].map(|name| dump(&output, index, "-sass").matches(name).count());
     assert_eq!([count(0), count(1)], [[0, 0], [3 * 64, 3]]);
     assert_eq!(output.warnings, [""; 0]);
 }

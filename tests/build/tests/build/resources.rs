@@ -14,11 +14,12 @@ fn the_record_read_from_the_image_is_what_ptxas_reports() {
     let output = project.build().archs("sm_75;sm_90;sm_120").file("k.cu").try_compile().unwrap();
     for (index, arch) in ["75", "90", "120"].into_iter().enumerate() {
         let (code, module) = (Code::Machine(arch.parse().unwrap()), &output.manifest.modules[0]);
-        let compared = same_code::compare(&project.path("src"), &output.dir, module, &[""; 0], code);
+        let compared =
+            same_code::compare(&project.path("src"), &output.dir, module, &[""; 0], code);
         assert_eq!(compared.unwrap().other_figures, [""; 0]);
 
         let record = |name| kernel(&output, name).builds[index].resources.unwrap();
-        let (barriers, stacked) = (record("barriers"), record("stacked"));
+        let (barriers, stacked) = (record("synced"), record("stacked"));
         assert_eq!((barriers.barriers, barriers.static_shared_bytes), (Some(6), 144));
         assert_eq!(barriers.reserved_shared_bytes, if arch == "75" { 0 } else { 1024 });
         assert_eq!((stacked.stack_bytes, stacked.spills.unwrap().store_bytes), (Some(160), 0));
@@ -40,24 +41,38 @@ fn a_budget_fails_the_build_with_both_numbers() {
     for (budget, expected) in [
         (
             Budget::new().registers(registers - 1),
-            &*format!("`hungry` for sm_90 has {registers} registers, and its budget allows {}", registers - 1),
+            &*format!(
+                "`hungry` for sm_90 has {registers} registers, and its budget allows {}",
+                registers - 1
+            ),
         ),
-        (Budget::new().shared_bytes(143), "`barriers` for sm_90 has 144 bytes of shared memory, and its budget allows 143"),
+        (
+            Budget::new().shared_bytes(143),
+            "`synced` for sm_90 has 144 bytes of shared memory, and its budget allows 143",
+        ),
         (Budget::new().local_bytes(159), "`stacked` for sm_90 has 160 local bytes"),
-        (Budget::new().occupancy_percent(26), "25.0% (16 of 64 warps, limited by registers) in blocks of 256, and its budget asks for 26%"),
+        (
+            Budget::new().occupancy_percent(26),
+            "25.0% (16 of 64 warps, limited by registers) in blocks of 256, and its budget asks for 26%",
+        ),
     ] {
         let failure = with(budget).try_compile().unwrap_err();
         assert_eq!(failure.kind(), ErrorKind::Resources);
         assert_has(&failure.to_string(), &[expected]);
     }
     let spills = error(&with(Budget::new().no_spills()));
-    assert_has(&spills, &["`spilling` for", "`spilling_pairs` for", "spill stores, and its budget allows 0"]);
+    assert_has(
+        &spills,
+        &["`spilling` for", "`spilling_pairs` for", "spill stores, and its budget allows 0"],
+    );
     assert!(!spills.contains("stacked"), "{spills}");
 
     let strict = |name: &str| -> Build {
         let (mut build, loose) = (project.build(), Budget::new().spill_bytes(1000));
         build.budget(Budget::new().registers(8).no_spills()).file_with("k.cu", |f| {
-            f.budget(Budget::new().registers(128)).kernel_budget("spilling", loose).kernel_budget(name, loose)
+            f.budget(Budget::new().registers(128))
+                .kernel_budget("spilling", loose)
+                .kernel_budget(name, loose)
         });
         build
     };
@@ -75,6 +90,9 @@ fn a_budget_that_cannot_be_checked_says_so() {
         (build.clone().archs("90-virtual"), "machine code"),
         (build.clone().device_debug(true), "debugger"),
     ] {
-        assert_has(&build.try_compile().unwrap().warnings.concat(), &["budgets are not checked", why]);
+        assert_has(
+            &build.try_compile().unwrap().warnings.concat(),
+            &["budgets are not checked", why],
+        );
     }
 }

@@ -24,7 +24,10 @@ fn variants_multiply_and_each_has_its_own_figures() {
     });
     assert_eq!(
         Vec::from_iter(found),
-        ["X=16, Y=16, TILE=16 [16, 16, 1] (1024, 2064)", "X=32, Y=8, TILE=8 [32, 8, 1] (1024, 2056)"]
+        [
+            "X=16, Y=16, TILE=16 [16, 16, 1] (1024, 2064)",
+            "X=32, Y=8, TILE=8 [32, 8, 1] (1024, 2056)"
+        ]
     );
 }
 
@@ -54,22 +57,39 @@ fn an_impossible_variant_fails_for_the_target_that_cannot_run_it() {
     let figures = include_str!("../../cases/resources/figures.cu");
     let project = Project::new(&[("k.cu", TILED), ("figures.cu", figures)]);
     let failure = |archs, file, settings: &dyn Fn(&mut File) -> &mut File| {
-        let error = project.build().archs(archs).file_with(file, settings).try_compile().unwrap_err();
+        let error =
+            project.build().archs(archs).file_with(file, settings).try_compile().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Resources, "{error}");
         error.to_string()
     };
     fn tiled(f: &mut File, tile: u32, dynamic: usize) -> &mut File {
-        f.block_shapes(["X", "Y"], [[32, 1]]).variants("TILE", [tile]).dynamic_shared_bytes("k", dynamic)
+        f.block_shapes(["X", "Y"], [[32, 1]])
+            .variants("TILE", [tile])
+            .dynamic_shared_bytes("k", dynamic)
     }
     let mut at_the_limit = project.build();
-    at_the_limit.archs("sm_75;sm_90").file_with("k.cu", |f| tiled(f, 8, 64512)).try_compile().unwrap();
+    at_the_limit
+        .archs("sm_75;sm_90")
+        .file_with("k.cu", |f| tiled(f, 8, 64512))
+        .try_compile()
+        .unwrap();
     let text = failure("sm_75;sm_90", "k.cu", &|f| tiled(f, 8, 64513));
-    assert_has(&text, &["TILE=8: `k` for sm_75 needs 65537 bytes", "1024 static", "can have 65536"]);
+    assert_has(
+        &text,
+        &["TILE=8: `k` for sm_75 needs 65537 bytes", "1024 static", "can have 65536"],
+    );
     assert!(!text.contains("sm_90"), "{text}");
     let text = failure("sm_90", "k.cu", &|f| tiled(f, 385, 0));
     assert_has(&text, &["TILE=385", "sm_90", "`k` has 49280 bytes of static", "can have 49152"]);
 
-    let text = failure("sm_90", "figures.cu", &|f| f.only(["hungry", "bounded"]).block_sizes("B", [1024]));
-    assert_has(&text, &["`hungry` for sm_90 uses 1", "1024 threads can have 64", "allow 512 threads"]);
-    assert_has(&text, &["`bounded` for sm_90 has launch bounds of 100 threads, and the variant has 1024"]);
+    let text =
+        failure("sm_90", "figures.cu", &|f| f.only(["hungry", "bounded"]).block_sizes("B", [1024]));
+    assert_has(
+        &text,
+        &["`hungry` for sm_90 uses 1", "1024 threads can have 64", "allow 512 threads"],
+    );
+    assert_has(
+        &text,
+        &["`bounded` for sm_90 has launch bounds of 100 threads, and the variant has 1024"],
+    );
 }
