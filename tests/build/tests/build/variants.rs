@@ -34,7 +34,8 @@ fn variants_multiply_and_each_has_its_own_figures() {
 #[test]
 fn mistaken_variants_are_named() {
     let project = Project::new(&[("k.cu", &crate::storing("1"))]);
-    let cases: [(fn(&mut File) -> &mut File, &str); 11] = [
+    type Settings = fn(&mut File) -> &mut File;
+    let cases: [(Settings, &str); 11] = [
         (|f| f.block_shapes(["X", "Y"], [[64, 32]]), "2048 threads"),
         (|f| f.block_shapes(["X", "Y", "Z"], [[1, 1, 65]]), "64 deep"),
         (|f| f.block_sizes("X", [0]), "0 threads"),
