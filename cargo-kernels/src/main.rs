@@ -1,10 +1,15 @@
 //! The `cargo kernels` command.
 
+mod asm;
 mod build;
+mod builds;
 mod cache;
+mod record;
+mod report;
 mod toolkit;
 
 use clap::{Parser, Subcommand};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 #[derive(Parser)]
@@ -19,6 +24,10 @@ enum Cargo {
 enum Command {
     /// Compile .cu and .ptx files into fatbins and a manifest, without a crate
     Build(build::Args),
+    /// List what each kernel uses, and its occupancy
+    Report(report::Args),
+    /// Show a kernel's machine code or PTX
+    Asm(asm::Args),
     /// Show or clear the build cache
     Cache(cache::Args),
     /// Manage CUDA toolkits in your cache folder
@@ -26,10 +35,20 @@ enum Command {
     Toolkit(toolkit::Command),
 }
 
+/// Prints a long text. A reader that stops early, such as `head`, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => Ok(result?),
+    }
+}
+
 fn main() -> ExitCode {
     let Cargo::Kernels(command) = Cargo::parse();
     let result = match command {
         Command::Build(args) => build::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Asm(args) => asm::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Toolkit(command) => toolkit::run(command),
     };

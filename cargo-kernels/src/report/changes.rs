@@ -1,0 +1,82 @@
+//! What differs between two reports. Pure.
+
+use crate::record::Record;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Serialize)]
+pub struct Change {
+    pub kind: Kind,
+    pub title: String,
+    /// Each figure that differs, as `registers 32 -> 40`.
+    pub details: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Same,
+    Better,
+    Added,
+    Removed,
+    /// At least one figure is.
+    Worse,
+}
+
+const KINDS: [(Kind, &str); 5] = [
+    (Kind::Same, "same"),
+    (Kind::Better, "better"),
+    (Kind::Added, "added"),
+    (Kind::Removed, "removed"),
+    (Kind::Worse, "worse"),
+];
+
+/// One change for each record of machine code on either side. The worst come last, where a log ends.
+pub fn between(old: &[Record], new: &[Record]) -> Vec<Change> {
+    fn by_title(records: &[Record]) -> BTreeMap<String, &Record> {
+        records.iter().filter(|it| it.resources.is_some()).map(|it| (it.title(), it)).collect()
+    }
+    let (mut old, mut changes) = (by_title(old), Vec::new());
+    for (title, new) in by_title(new) {
+        let (kind, details) =
+            old.remove(&title).map_or((Kind::Added, String::new()), |old| compare(old, new));
+        changes.push(Change { kind, title, details });
+    }
+    changes.extend(old.into_keys().map(|title| Change {
+        kind: Kind::Removed,
+        title,
+        details: String::new(),
+    }));
+    changes.sort_by_key(|change| change.kind);
+    changes
+}
+
+fn compare(old: &Record, new: &Record) -> (Kind, String) {
+    let (mut kind, mut details) = (Kind::Same, Vec::new());
+    for ((name, old), (_, new)) in figures(old).zip(figures(new)) {
+        if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
+            let is_room = name.starts_with("most") || name.starts_with("resident");
+            kind = kind.max(if (new > old) == is_room { Kind::Better } else { Kind::Worse });
+            details.push(format!("{name} {old} -> {new}"));
+        }
+    }
+    (kind, details.join(", "))
+}
+
+fn figures(record: &Record) -> impl Iterator<Item = (&'static str, Option<usize>)> {
+    let warps = ("resident warps", record.occupancy.map(|it| it.warps as usize));
+    record.resources.into_iter().flat_map(|resources| resources.named()).chain([warps])
+}
+
+pub fn text(changes: &[Change]) -> String {
+    let (mut lines, mut counts) = (String::new(), Vec::new());
+    for (kind, word) in KINDS {
+        let of_kind = changes.iter().filter(|change| change.kind == kind);
+        counts.push(format!("{} {word}", of_kind.clone().count()));
+        for Change { title, details, .. } in of_kind.filter(|_| kind != Kind::Same) {
+            let colon = if details.is_empty() { "" } else { ": " };
+            lines += &format!("{word:<8}{title}{colon}{details}\n");
+        }
+    }
+    format!("{lines}{}\n", counts.join(", "))
+}

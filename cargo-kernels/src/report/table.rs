@@ -1,0 +1,87 @@
+//! The report as text: one table for each file.
+
+use crate::record::Record;
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+/// The headings. The page has the same columns.
+pub const COLUMNS: [&str; 15] = [
+    "kernel",
+    "variant",
+    "target",
+    "regs",
+    "static",
+    "dynamic",
+    "reserved",
+    "local",
+    "spills",
+    "const",
+    "barriers",
+    "max block",
+    "block",
+    "occupancy %",
+    "limited by",
+];
+
+const LEGEND: &str =
+    "static, dynamic, reserved: shared bytes for a block. local: bytes for a thread.
+spills: bytes stored. Occupancy is for `block` threads.";
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Cell {
+    Text(String),
+    Number(Option<usize>),
+}
+
+/// One for each of [`COLUMNS`].
+pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
+    let Record { resources, occupancy, .. } = record;
+    let limit = occupancy.map(|it| it.limited_by.to_string()).or(record.gap().map(str::to_owned));
+    [
+        Cell::Text(record.kernel.clone()),
+        Cell::Text(record.variant.to_string()),
+        Cell::Text(record.code.to_string()),
+        Cell::Number(resources.map(|it| it.registers as usize)),
+        Cell::Number(resources.map(|it| it.static_shared_bytes)),
+        Cell::Number(resources.map(|it| it.dynamic_shared_bytes)),
+        Cell::Number(resources.map(|it| it.reserved_shared_bytes)),
+        Cell::Number(resources.map(|it| it.local_bytes)),
+        Cell::Number(resources.and_then(|it| Some(it.spills?.store_bytes))),
+        Cell::Number(resources.map(|it| it.constant_bytes)),
+        Cell::Number(resources.and_then(|it| Some(it.barriers? as usize))),
+        Cell::Number(resources.map(|it| it.max_threads_per_block as usize)),
+        Cell::Number(record.threads.map(|threads| threads as usize)),
+        Cell::Number(occupancy.map(|it| it.percent() as usize)),
+        Cell::Text(limit.unwrap_or_default()),
+    ]
+}
+
+pub fn text(records: &[Record]) -> String {
+    let files = records.chunk_by(|a, b| (&a.package, &a.file) == (&b.package, &b.file));
+    let tables: String =
+        files.map(|file| format!("{}\n{}\n\n", file[0].place(), table(file))).collect();
+    format!("{tables}{} records. {LEGEND}\n", records.len())
+}
+
+fn table(records: &[Record]) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(COLUMNS);
+    table.add_rows(records.iter().map(|record| {
+        cells(record).map(|cell| match cell {
+            Cell::Text(text) => text,
+            Cell::Number(number) => number.map_or("-".to_owned(), |number| number.to_string()),
+        })
+    }));
+    for (column, cell) in table.column_iter_mut().zip(cells(&records[0])) {
+        column.set_padding((2, 0));
+        match cell {
+            Cell::Number(_) => column.set_cell_alignment(CellAlignment::Right),
+            Cell::Text(text) if text.is_empty() => {
+                _ = column.set_constraint(comfy_table::ColumnConstraint::Hidden)
+            }
+            Cell::Text(_) => {}
+        }
+    }
+    table.trim_fmt()
+}
