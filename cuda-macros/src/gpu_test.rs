@@ -1,18 +1,32 @@
 //! `#[gpu_test]`.
 
+use cuda_model::Arch;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
+use std::num::NonZeroUsize;
 use syn::parse::Parser;
-use syn::{Attribute, Error, ItemFn, LitStr, Meta, Result};
+use syn::{Attribute, Error, FnArg, ItemFn, LitInt, LitStr, Meta, Result, Type};
 
-const MODE_VAR: &str = "CUDA_GPU_TESTS";
+const GPUS_VAR: &str = "CUDA_GPU_TESTS";
+
+struct Options {
+    env: Vec<TokenStream>,
+    devices: usize,
+    min_arch: u16,
+}
 
 pub fn run(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let env = environment(options)?;
+    let options = Options::parse(options)?;
     let ItemFn { attrs, vis, sig, block, .. } = syn::parse2(item)?;
-    if !sig.inputs.is_empty() || !sig.generics.params.is_empty() || sig.asyncness.is_some() {
-        return Err(Error::new_spanned(sig, "a GPU test is a plain function without parameters"));
+    if !sig.generics.params.is_empty() || sig.asyncness.is_some() {
+        return Err(Error::new_spanned(sig, "a GPU test is neither generic nor async"));
     }
+    let streams: Vec<_> =
+        (0..sig.inputs.len()).map(|index| format_ident!("stream_{index}")).collect();
+    let borrows = sig.inputs.iter().map(|input| {
+        matches!(input, FnArg::Typed(typed) if matches!(*typed.ty, Type::Reference(_)))
+            .then(|| quote!(&))
+    });
     // libtest would take the panic that says there is no GPU for the expected one.
     let (should_panic, attrs): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|it| it.path().is_ident("should_panic"));
@@ -20,37 +34,81 @@ pub fn run(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         Some(text) => quote!(::core::option::Option::Some(#text)),
         None => quote!(::core::option::Option::None),
     };
-    let ignore = is_ignored()? && !attrs.iter().any(|it| it.path().is_ident("ignore"));
     let ignore =
-        ignore.then(|| quote!(#[ignore = "needs a GPU, and the build had CUDA_GPU_TESTS=ignore"]));
-    let name = &sig.ident;
+        options.unmet_need()?.filter(|_| !attrs.iter().any(|it| it.path().is_ident("ignore")));
+    let ignore = ignore.map(|reason| quote!(#[ignore = #reason]));
+    let (name, Options { env, devices, min_arch }) = (&sig.ident, options);
     Ok(quote! {
         #[test]
         #ignore
         #(#attrs)*
         #vis fn #name() {
             // Makes Cargo build the test again when the variable changes.
-            const _: ::core::option::Option<&str> = ::core::option_env!(#MODE_VAR);
+            const _: ::core::option::Option<&str> = ::core::option_env!(#GPUS_VAR);
             #sig #block
-            let path = ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name));
-            ::cuda_rt::__private::gpu_test(path, &[#(#env),*], #should_panic, #name);
+            ::cuda_rt::__private::GpuTest {
+                path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
+                env: &[#(#env),*],
+                should_panic: #should_panic,
+                devices: #devices,
+                min_arch: #min_arch,
+            }
+            .run(|[#(#streams),*]| #name(#(#borrows #streams),*));
         }
     })
 }
 
-fn environment(options: TokenStream) -> Result<Vec<TokenStream>> {
-    let mut env = Vec::new();
-    let parser = syn::meta::parser(|option| match option.path.is_ident("env") {
-        true => option.parse_nested_meta(|variable| {
-            let (name, value) =
-                (variable.path.require_ident()?.to_string(), variable.value()?.parse::<LitStr>()?);
-            env.push(quote!((#name, #value)));
+impl Options {
+    fn parse(tokens: TokenStream) -> Result<Self> {
+        let mut options = Self { env: Vec::new(), devices: 1, min_arch: 0 };
+        let parser = syn::meta::parser(|option| {
+            let number = || option.value()?.parse::<LitInt>();
+            match &*option.path.require_ident()?.to_string() {
+                "min_arch" => options.min_arch = number()?.base10_parse()?,
+                "devices" => options.devices = number()?.base10_parse::<NonZeroUsize>()?.get(),
+                "env" => option.parse_nested_meta(|variable| {
+                    let name = variable.path.require_ident()?.to_string();
+                    let value = variable.value()?.parse::<LitStr>()?;
+                    options.env.push(quote!((#name, #value)));
+                    Ok(())
+                })?,
+                _ => {
+                    return Err(option.error("the options are `min_arch = 90`, `devices = 2` and `env(NAME = \"value\")`"));
+                }
+            }
             Ok(())
-        }),
-        false => Err(option.error("the only option is `env(NAME = \"value\")`")),
-    });
-    parser.parse2(options)?;
-    Ok(env)
+        });
+        parser.parse2(tokens)?;
+        Ok(options)
+    }
+
+    /// Why the test cannot run, if the build was told which GPUs there are.
+    fn unmet_need(&self) -> Result<Option<String>> {
+        let setting = std::env::var_os(GPUS_VAR).unwrap_or_default();
+        let gpus = match &*setting.to_string_lossy() {
+            "" => return Ok(None),
+            "ignore" => Ok(Vec::new()),
+            list => list.split(',').map(|arch| arch.trim().parse::<Arch>()).collect(),
+        };
+        let gpus = gpus.map_err(|_| {
+            let fix =
+                "set it to `ignore` or to each GPU's architecture, as in `90,90`, or unset it";
+            Error::new(Span::call_site(), format!("{GPUS_VAR} is {setting:?}; {fix}"))
+        })?;
+        let is_met = gpus
+            .get(..self.devices)
+            .is_some_and(|used| used.iter().all(|gpu| gpu.number >= self.min_arch));
+        let count =
+            if self.devices == 1 { "a GPU".into() } else { format!("{} GPUs", self.devices) };
+        let least = if self.min_arch == 0 {
+            String::new()
+        } else {
+            format!(" of sm_{} or later", self.min_arch)
+        };
+        Ok((!is_met).then(|| {
+            format!("needs {count}{least}, and the build had {GPUS_VAR}={}", setting.display())
+        }))
+    }
 }
 
 fn expected_text(attribute: &Attribute) -> Result<TokenStream> {
@@ -60,15 +118,4 @@ fn expected_text(attribute: &Attribute) -> Result<TokenStream> {
         Meta::List(list) => list.parse_args::<syn::MetaNameValue>()?.value,
     };
     Ok(quote!(#value))
-}
-
-fn is_ignored() -> Result<bool> {
-    match std::env::var_os(MODE_VAR).unwrap_or_default() {
-        mode if mode.is_empty() => Ok(false),
-        mode if mode == "ignore" => Ok(true),
-        mode => Err(Error::new(
-            Span::call_site(),
-            format!("{MODE_VAR} is {mode:?}; set it to `ignore`, or unset it"),
-        )),
-    }
 }

@@ -37,7 +37,13 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// It runs in a process of its own, so that a kernel's fault fails this test alone. Without a GPU it
 /// fails, unless the build had `CUDA_GPU_TESTS=ignore`, which reports it as ignored.
-/// `#[gpu_test(env(CUDA_DISABLE_PTX_JIT = "1"))]` sets variables for that process.
+/// Each parameter is a `Stream` or `&Stream`; with several GPUs they take turns.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `min_arch = 90` | the least architecture |
+/// | `devices = 2` | how many GPUs it uses |
+/// | `env(CUDA_DISABLE_PTX_JIT = "1")` | variables for its process |
 #[proc_macro_attribute]
 pub fn gpu_test(options: TokenStream, item: TokenStream) -> TokenStream {
     gpu_test::run(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()

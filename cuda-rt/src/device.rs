@@ -5,7 +5,7 @@ use crate::driver::{self, call, query, sys};
 use crate::stream::Queue;
 use crate::{ComputeCapability, Error, Result, Stream};
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A GPU, through its primary context: the one that CUDA's runtime and other libraries use too.
 ///
@@ -19,8 +19,29 @@ struct State {
     name: String,
     capability: ComputeCapability,
     limits: Limits,
+    abilities: Abilities,
+    queues: Chain<Queue>,
     /// Streams that were dropped. Buffers remember the streams that read them, so reuse bounds those lists.
-    idle: Mutex<Vec<Arc<Queue>>>,
+    idle: Mutex<Vec<&'static Queue>>,
+}
+
+/// What only some GPUs and drivers can do.
+#[derive(Clone, Copy)]
+pub(crate) struct Abilities {
+    pub memory_pools: bool,
+    pub clusters: bool,
+    pub cooperation: bool,
+    /// Whether it reads any host memory in place, so that the driver need not stage an upload.
+    pub host_page_tables: bool,
+}
+
+/// A GPU's memory at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryInfo {
+    /// The bytes that no process holds.
+    pub free: usize,
+    /// All its bytes.
+    pub total: usize,
 }
 
 /// What a GPU allows a launch.
@@ -63,13 +84,14 @@ impl Device {
     ///
     /// # Errors
     /// One for which [`Error::is_no_gpu`] holds, on a machine without a GPU.
+    #[inline]
     pub fn new(ordinal: usize) -> Result<Self> {
         static OPENING: Mutex<()> = Mutex::new(());
-        let _alone = lock(&OPENING);
-        match Self::open().find(|device| device.ordinal() == ordinal) {
-            Some(device) => Ok(device),
-            None => Ok(Self(OPEN.push(State::new(ordinal)?))),
-        }
+        let find = || Self::open().find(|device| device.ordinal() == ordinal).map(Ok);
+        find().unwrap_or_else(|| {
+            let _alone = lock(&OPENING);
+            find().unwrap_or_else(|| Ok(Self(OPEN.push(State::new(ordinal)?))))
+        })
     }
 
     /// The devices that this process has opened.
@@ -99,19 +121,43 @@ impl Device {
         &self.0.limits
     }
 
+    #[inline]
+    pub(crate) fn abilities(self) -> Abilities {
+        self.0.abilities
+    }
+
+    /// Its primary `CUcontext`, for other libraries.
+    #[inline]
+    pub fn as_raw(self) -> *mut std::ffi::c_void {
+        self.0.context.0
+    }
+
+    /// How much memory it has. That of a dropped buffer counts as free once its stream is waited for.
+    pub fn memory(self) -> Result<MemoryInfo> {
+        let mut total = 0;
+        // SAFETY: the call only stores two integers.
+        let free = self.enter(|| unsafe { query!(cuMemGetInfo_v2(&raw mut total)) })?;
+        Ok(MemoryInfo { free, total })
+    }
+
     /// A stream that waits for no other, not even the default one.
     pub fn stream(self) -> Result<Stream> {
         let idle = self.idle_streams().pop();
-        idle.map_or_else(|| Queue::new(self), Ok).map(Stream)
+        idle.map_or_else(|| Ok(self.0.queues.push(Queue::new(self)?)), Ok).map(Stream)
     }
 
     /// Waits for the work of every stream.
     pub fn synchronize(self) -> Result<()> {
+        self.queues().try_for_each(Queue::flush)?;
         // SAFETY: the call has no arguments.
         self.enter(|| unsafe { call!(cuCtxSynchronize()) })
     }
 
-    pub(crate) fn idle_streams(self) -> MutexGuard<'static, Vec<Arc<Queue>>> {
+    pub(crate) fn queues(self) -> impl Iterator<Item = &'static Queue> {
+        self.0.queues.iter()
+    }
+
+    pub(crate) fn idle_streams(self) -> MutexGuard<'static, Vec<&'static Queue>> {
         lock(&self.0.idle)
     }
 
@@ -153,8 +199,9 @@ impl State {
         // SAFETY: as above.
         let attribute =
             |which| unsafe { query!(cuDeviceGetAttribute(which, device)) }.map(i32::unsigned_abs);
-        let sides =
-            |[x, y, z]: [u32; 3]| Ok::<_, Error>([attribute(x)?, attribute(y)?, attribute(z)?]);
+        let sides = |x| Ok::<_, Error>([attribute(x)?, attribute(x + 1)?, attribute(x + 2)?]);
+        // A driver refuses the attributes that are newer than itself.
+        let has = |which| attribute(which).is_ok_and(|value| value != 0);
         let mut name = [0u8; 256];
         // SAFETY: the length is that of the buffer.
         unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device)) }?;
@@ -162,19 +209,29 @@ impl State {
             ordinal,
             name: driver::text(&name),
             capability: ComputeCapability {
-                major: attribute(sys::DEVICE_COMPUTE_CAPABILITY_MAJOR)? as u8,
-                minor: attribute(sys::DEVICE_COMPUTE_CAPABILITY_MINOR)? as u8,
+                major: attribute(sys::DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u8,
+                minor: attribute(sys::DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u8,
             },
             limits: Limits {
-                threads_per_block: attribute(sys::DEVICE_MAX_THREADS_PER_BLOCK)?,
-                block: sides(sys::DEVICE_MAX_BLOCK_DIM)?,
-                grid: sides(sys::DEVICE_MAX_GRID_DIM)?,
-                shared_bytes_per_block: attribute(sys::DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
-                    as usize,
-                multiprocessors: attribute(sys::DEVICE_MULTIPROCESSOR_COUNT)?,
+                threads_per_block: attribute(sys::DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+                block: sides(sys::DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                grid: sides(sys::DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                shared_bytes_per_block: attribute(
+                    sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                )? as usize,
+                multiprocessors: attribute(sys::DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             },
             // SAFETY: the call only stores a handle.
             context: unsafe { query!(cuDevicePrimaryCtxRetain(device)) }?,
+            abilities: Abilities {
+                memory_pools: has(sys::DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED),
+                clusters: has(sys::DEVICE_ATTRIBUTE_CLUSTER_LAUNCH),
+                cooperation: has(sys::DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH),
+                host_page_tables: has(
+                    sys::DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+                ),
+            },
+            queues: Chain::new(),
             idle: Mutex::default(),
         })
     }

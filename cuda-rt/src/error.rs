@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use crate::driver::sys;
+use crate::driver::{self, sys};
 use crate::{Arch, Code, ComputeCapability};
 use std::fmt;
 
@@ -27,6 +27,8 @@ pub enum Error {
     Load { file: String, error: DriverError, details: String },
     /// The driver refused to find or launch `kernel`.
     Launch { kernel: String, error: DriverError },
+    /// `kernel` faulted. Only with `CUDA_RT_SYNC=1` is the kernel known.
+    Fault { kernel: String, error: DriverError },
     /// The grid, the block or the shared memory has a `problem` that rules out launching `kernel`.
     Shape { kernel: String, problem: String },
     /// The arguments for `kernel` have a `problem`.
@@ -39,6 +41,8 @@ pub enum Error {
     Program { problem: String },
     /// Something that belongs to GPU `owner` was used with a stream of GPU `stream`.
     WrongDevice { owner: usize, stream: usize },
+    /// Another library's stream or memory is not in the primary context of GPU `ordinal`.
+    WrongContext { ordinal: usize },
     /// A length, range or alignment has a `problem`.
     Memory { problem: String },
     /// The element at `index` in device memory is no valid value of the type `ty`.
@@ -70,12 +74,18 @@ impl Error {
         self.driver().is_some_and(|error| error.code == sys::ERROR_OUT_OF_MEMORY)
     }
 
+    /// Whether a kernel faulted, after which the driver refuses all work until the process ends.
+    pub fn is_fault(&self) -> bool {
+        self.driver().is_some_and(DriverError::is_fault)
+    }
+
     /// The driver's status, where that is the cause.
     pub fn driver(&self) -> Option<&DriverError> {
         match self {
-            Self::Driver(error) | Self::Load { error, .. } | Self::Launch { error, .. } => {
-                Some(error)
-            }
+            Self::Driver(error)
+            | Self::Load { error, .. }
+            | Self::Launch { error, .. }
+            | Self::Fault { error, .. } => Some(error),
             _ => None,
         }
     }
@@ -86,11 +96,33 @@ impl Error {
         let kernel = kernel.to_owned();
         match self {
             Self::Driver(error) => Self::Launch { kernel, error },
-            Self::WrongDevice { .. } => Self::Arguments { kernel, problem: self.to_string() },
+            Self::WrongDevice { .. } | Self::WrongContext { .. } => {
+                Self::Arguments { kernel, problem: self.to_string() }
+            }
             other => other,
         }
     }
 }
+
+impl DriverError {
+    /// Whether `cuda.h` says of this status that the process must start again.
+    fn is_fault(&self) -> bool {
+        matches!(
+            self.code,
+            sys::ERROR_CONTAINED
+                | sys::ERROR_ILLEGAL_ADDRESS
+                | sys::ERROR_LAUNCH_TIMEOUT
+                | sys::ERROR_ASSERT
+                | sys::ERROR_HARDWARE_STACK_ERROR
+                ..=sys::ERROR_LAUNCH_FAILED
+                    | sys::ERROR_TENSOR_MEMORY_LEAK
+                    | sys::ERROR_MPS_CLIENT_TERMINATED
+                    | sys::ERROR_EXTERNAL_DEVICE
+        )
+    }
+}
+
+const LOST: &str = "the GPU refuses all work until this process ends";
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -102,7 +134,9 @@ impl fmt::Display for Error {
                 )
             }
             Self::OldDriver { function } => {
-                write!(f, "the CUDA driver has no {function}; upgrade it")
+                write!(f, "the CUDA driver has no {function}; upgrade it")?;
+                driver::since(function)
+                    .map_or(Ok(()), |since| write!(f, " to CUDA {since} or later"))
             }
             Self::NoDevice { ordinal, count } => {
                 write!(
@@ -118,6 +152,9 @@ impl fmt::Display for Error {
                 write!(f, "cannot load {file}: {error}; {details}")
             }
             Self::Launch { kernel, error } => write!(f, "cannot launch `{kernel}`: {error}"),
+            Self::Fault { kernel, error: DriverError { name, description, .. } } => {
+                write!(f, "`{kernel}` faulted with {name} ({description}); {LOST}")
+            }
             Self::Shape { kernel, problem } | Self::Arguments { kernel, problem } => {
                 write!(f, "cannot launch `{kernel}`: {problem}")
             }
@@ -131,6 +168,12 @@ impl fmt::Display for Error {
                 write!(
                     f,
                     "what belongs to GPU {owner} cannot be used with a stream of GPU {stream}"
+                )
+            }
+            Self::WrongContext { ordinal } => {
+                write!(
+                    f,
+                    "a stream or slice is not in the primary context of GPU {ordinal}; open that with `CudaContext::new`"
                 )
             }
             Self::InvalidValue { ty, index } => {
@@ -170,7 +213,14 @@ impl fmt::Debug for Error {
 
 impl fmt::Display for DriverError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} returned {} ({})", self.call, self.name, self.description)
+        write!(f, "{} returned {} ({})", self.call, self.name, self.description)?;
+        if self.is_fault() {
+            write!(
+                f,
+                "; an earlier kernel faulted, and {LOST}; run with CUDA_RT_SYNC=1 to learn which"
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Points in a stream.
 
 use crate::driver::{call, query, sys};
-use crate::stream::Queue;
+use crate::stream::Target;
 use crate::{Device, Error, Result};
 use std::time::Duration;
 
@@ -13,13 +13,16 @@ pub struct Event {
 }
 
 impl Event {
-    pub(crate) fn record(queue: &Queue, flags: u32) -> Result<Self> {
-        let device = queue.device;
-        // SAFETY: the stream is alive, and the event is made in its context.
-        device.enter(|| unsafe {
-            let event = Self { device, handle: query!(cuEventCreate(flags))? };
-            call!(cuEventRecord(event.handle, queue.handle)).map(|()| event)
-        })
+    /// An event that is not recorded yet, which counts as done.
+    pub(crate) fn new(device: Device, flags: u32) -> Result<Self> {
+        // SAFETY: the call only stores a handle.
+        Ok(Self { device, handle: device.enter(|| unsafe { query!(cuEventCreate(flags)) })? })
+    }
+
+    /// Moves it to the end of `stream`, which is of its GPU.
+    pub(crate) fn record(&self, stream: &Target<'_>) -> Result<()> {
+        // SAFETY: both are alive.
+        stream.submit(|| unsafe { call!(cuEventRecord(self.handle, stream.handle)) })
     }
 
     /// Waits until the stream gets here.

@@ -16,6 +16,9 @@ pub struct Launch {
     counts_blocks: bool,
     block: Option<Dim>,
     dynamic_shared_bytes: Option<u64>,
+    cluster: Option<Dim>,
+    is_cooperative: bool,
+    is_programmatic: bool,
 }
 
 /// One to three sizes: an integer, or a tuple or array of integers.
@@ -31,14 +34,32 @@ pub(crate) struct BlockRules {
     pub has_bounds: bool,
     pub max_threads: u32,
     pub static_shared_bytes: usize,
+    /// Its `__cluster_dims__`.
+    pub cluster: Option<[u32; 3]>,
 }
 
 /// A launch that passed its checks.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared_bytes: u32,
+    pub mode: Mode,
+}
+
+/// What a launch asks for beyond a grid of blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Mode {
+    pub cluster: Option<[u32; 3]>,
+    pub is_cooperative: bool,
+    pub is_programmatic: bool,
+}
+
+impl Mode {
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.cluster.is_none() && !self.is_cooperative && !self.is_programmatic
+    }
 }
 
 impl Launch {
@@ -52,6 +73,9 @@ impl Launch {
             counts_blocks: false,
             block: None,
             dynamic_shared_bytes: Some(0),
+            cluster: None,
+            is_cooperative: false,
+            is_programmatic: false,
         }
     }
 
@@ -71,6 +95,31 @@ impl Launch {
     #[inline]
     pub fn dynamic_shared_bytes(self, bytes: impl Integer) -> Self {
         Self { dynamic_shared_bytes: bytes.to_u64(), ..self }
+    }
+
+    /// Groups the blocks into clusters of this many, on sm_90 and later.
+    ///
+    /// [`threads`](Self::threads) rounds up to whole clusters. A kernel with `__cluster_dims__` needs no call.
+    #[inline]
+    pub fn cluster(self, blocks: impl Into<Dim>) -> Self {
+        Self { cluster: Some(blocks.into()), ..self }
+    }
+
+    /// Runs all blocks at once, so that they can wait for each other with `grid.sync()`.
+    ///
+    /// More than [`Function::resident_blocks`](crate::Function::resident_blocks) is an error.
+    #[inline]
+    pub fn cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
+    }
+
+    /// Lets the kernel start before the one ahead of it ends: programmatic dependent launch.
+    ///
+    /// It must call `cudaGridDependencySynchronize()` before it touches memory that earlier work
+    /// uses. Below sm_90 it starts afterwards, like any other.
+    #[inline]
+    pub fn programmatic(self) -> Self {
+        Self { is_programmatic: true, ..self }
     }
 
     /// The shape for one kernel on one GPU, `None` if it is empty, or what is wrong with it.
@@ -110,12 +159,47 @@ impl Launch {
             true => extent,
             false => [0, 1, 2].map(|side| extent[side].div_ceil(block[side])),
         };
+        let (grid, cluster) = match (self.cluster, kernel.cluster) {
+            (None, None) => (grid, None),
+            _ => self.clustered(grid, kernel.cluster, gpu).map(|(grid, it)| (grid, Some(it)))?,
+        };
         Ok(Some(Shape {
+            mode: Mode {
+                cluster,
+                is_cooperative: self.is_cooperative,
+                is_programmatic: self.is_programmatic,
+            },
             block: within("block", block, gpu.block)?,
             grid: within("grid", grid, gpu.grid)?,
             dynamic_shared_bytes: self
                 .shared_bytes(kernel.static_shared_bytes, gpu.shared_bytes_per_block)?,
         }))
+    }
+
+    /// The grid in whole clusters, and the cluster.
+    fn clustered(
+        &self,
+        grid: [u64; 3],
+        required: Option<[u32; 3]>,
+        gpu: &Limits,
+    ) -> Result<([u64; 3], [u32; 3]), String> {
+        let asked =
+            self.cluster.map(|cluster| within("cluster", cluster.sides("the cluster")?, gpu.grid));
+        let cluster = asked.transpose()?.or(required).unwrap_or([1; 3]);
+        if let Some(required) = required.filter(|&required| required != cluster) {
+            return Err(format!(
+                "it runs only with clusters of {required:?}, not {cluster:?}; leave `cluster` out"
+            ));
+        }
+        if cluster.contains(&0) {
+            return Err(format!("a cluster of {cluster:?} has no blocks"));
+        }
+        within("grid", grid, gpu.grid)?;
+        let whole = [0, 1, 2].map(|side| grid[side].next_multiple_of(cluster[side].into()));
+        match self.counts_blocks && whole != grid {
+            true => Err(format!("a grid of {grid:?} is not made of whole clusters of {cluster:?}")),
+            false => Ok((whole, cluster)),
+        }
     }
 
     #[inline]

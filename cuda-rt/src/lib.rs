@@ -14,17 +14,21 @@
 compile_error!("CUDA needs a 64-bit target");
 
 mod chain;
+#[cfg(feature = "cudarc")]
+mod cudarc;
 mod device;
 mod driver;
 mod error;
 mod event;
-mod gpu_test;
 mod kernel;
 mod launch;
 mod memory;
 mod number;
+mod replay;
 mod repr;
 mod stream;
+mod switches;
+pub mod testing;
 pub mod types;
 
 pub use cuda_macros::{DeviceRepr, gpu_test, kernel};
@@ -33,24 +37,28 @@ pub use cuda_model::prototype::Prototype;
 pub use cuda_model::signature::Scalar;
 pub use cuda_model::{Arch, BlockLimit, Code, ComputeCapability, Resources, Suffix};
 pub use cuda_model::{Limit, Multiprocessor, Occupancy, Spills, UnknownArch};
-pub use device::{Device, Limits};
+pub use device::{Device, Limits, MemoryInfo};
 pub use error::{DriverError, Error, Result};
 pub use event::Event;
 pub use kernel::{
     Arg, Built, Figures, Function, Kernel, Module, Parameter, Program, ProgramKernel,
 };
 pub use launch::{Dim, Launch};
-pub use memory::{Bounded, Buffer, DevicePtr, Nullable, Present, Ptr, PtrMut, View, ViewMut};
+pub use memory::{
+    Bounded, Buffer, DevicePtr, Nullable, Pinned, Present, Ptr, PtrMut, View, ViewMut,
+};
 pub use number::Integer;
+pub use replay::{Replay, ReplayCounts};
 pub use repr::{DeviceRepr, Pointee, Void};
-pub use stream::Stream;
+pub use stream::{AsStream, RawStream, Stream};
 
 /// What generated code uses. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::gpu_test::run as gpu_test;
     pub use crate::kernel::{Build, Image, Source, Spec, Variable, by_value};
-    pub use crate::memory::Length;
+    pub use crate::memory::{Held, Length};
     pub use crate::number::{Number, Truth};
     pub use crate::repr::is_valid_at;
+    pub use crate::stream::Target;
+    pub use crate::testing::process::GpuTest;
 }

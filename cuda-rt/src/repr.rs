@@ -1,6 +1,6 @@
 //! Types that can live on a GPU.
 
-use crate::{Layout, Scalar};
+use crate::{Error, Layout, Result, Scalar};
 
 /// A type that can be copied to a GPU and passed to a kernel. Derive it for your own.
 ///
@@ -99,4 +99,23 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> DeviceRepr for std::marker::Phant
 /// Whether `bytes` hold a valid `T` at `offset`.
 pub fn is_valid_at<T: DeviceRepr>(bytes: &[u8], offset: usize) -> bool {
     T::ALWAYS_VALID || T::is_valid(&bytes[offset..][..size_of::<T>()])
+}
+
+/// Checks that `bytes` are `len` valid elements.
+pub(crate) fn validate<T: DeviceRepr>(bytes: &[u8], len: usize) -> Result<()> {
+    let is_invalid = |index: &usize| !is_valid_at::<T>(bytes, index * size_of::<T>());
+    match (0..if T::ALWAYS_VALID { 0 } else { len }).find(is_invalid) {
+        Some(index) => Err(Error::InvalidValue { ty: std::any::type_name::<T>(), index }),
+        None => Ok(()),
+    }
+}
+
+/// Gives padding at `start` some fixed value, so that it may be read as bytes.
+///
+/// # Safety
+/// `start` must be writable for as far as it is read afterwards.
+#[inline]
+pub(crate) unsafe fn freeze(start: *mut u8) {
+    // SAFETY: the compiler must take it that this stores to each byte, and it stores what is there.
+    unsafe { std::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags)) };
 }

@@ -1,7 +1,10 @@
 //! Loading the driver, and calls whose status becomes a `Result`.
 
+#[macro_use]
+mod declare;
 pub(crate) mod sys;
 
+use crate::types::TensorMap;
 use crate::{DriverError, Error, Result};
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
@@ -68,8 +71,16 @@ pub(crate) fn failure(call: &'static str, code: sys::Status) -> Error {
 /// The newest CUDA version that the driver supports, such as `13.0`.
 pub(crate) fn version() -> Result<String> {
     // SAFETY: the call only stores an integer.
-    let version = unsafe { query!(cuDriverGetVersion()) }?;
-    Ok(format!("{}.{}", version / 1000, version % 1000 / 10))
+    unsafe { query!(cuDriverGetVersion()) }.map(release)
+}
+
+/// The CUDA version that brought `function`.
+pub(crate) fn since(function: &str) -> Option<String> {
+    sys::SINCE.iter().find(|(name, _)| *name == function).map(|&(_, version)| release(version))
+}
+
+fn release(version: i32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
 }
 
 /// The text before the first NUL of a buffer that the driver filled.

@@ -1,9 +1,9 @@
 //! Arguments whose types are checked at the launch.
 
-use crate::memory::Address;
-use crate::{
-    Buffer, DeviceRepr, Error, Function, Launch, Layout, Nullable, Result, Stream, View, ViewMut,
-};
+use super::Function;
+use crate::memory::Held;
+use crate::stream::Target;
+use crate::{DeviceRepr, Error, Launch, Layout, Result};
 use std::borrow::Cow;
 use std::ffi::c_void;
 
@@ -33,8 +33,13 @@ impl<T: Erased> Arg for T {}
 pub trait Erased {
     fn layout(&self) -> &'static Layout;
 
-    /// Where the driver finds the value. A pointer is stored in `slot`.
-    fn place(&mut self, stream: &Stream, slot: &mut u64) -> Result<*mut c_void>;
+    fn place<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Place<'a>>;
+}
+
+/// Where the driver finds an argument.
+pub enum Place<'a> {
+    Value(*mut c_void),
+    Pointer(Held<'a>),
 }
 
 /// The arguments for a kernel that is chosen at run time: `args![n, 2.0f32, &x, &mut y]`.
@@ -62,31 +67,26 @@ impl<T: DeviceRepr> Erased for T {
         T::LAYOUT
     }
 
-    fn place(&mut self, _: &Stream, _: &mut u64) -> Result<*mut c_void> {
-        Ok(by_value(self))
+    fn place<'a>(&'a mut self, _: &'a Target<'a>) -> Result<Place<'a>> {
+        Ok(Place::Value(by_value(self)))
     }
 }
 
-macro_rules! pointers {
-    ($to_const:literal: $($ty:ty),*) => {
-        $(pointers!(@each $to_const: $ty, Option<$ty>, Nullable<$ty>);)*
-    };
-    (@each $to_const:literal: $($ty:ty),*) => {$(
-        impl<T: DeviceRepr> Erased for $ty {
-            fn layout(&self) -> &'static Layout {
-                const { &Layout::Pointer { to: T::LAYOUT, to_const: $to_const } }
+macro_rules! erased_pointers {
+    ($to_const:literal: $($ty:ty),*) => {$(
+        impl<T: DeviceRepr> $crate::kernel::Erased for $ty {
+            fn layout(&self) -> &'static $crate::Layout {
+                const { &$crate::Layout::Pointer { to: T::LAYOUT, to_const: $to_const } }
             }
 
-            fn place(&mut self, stream: &Stream, slot: &mut u64) -> Result<*mut c_void> {
-                *slot = self.address(stream)?;
-                Ok(by_value(slot))
+            fn place<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<$crate::kernel::Place<'a>> {
+                self.hold(stream).map($crate::kernel::Place::Pointer)
             }
         }
     )*};
 }
 
-pointers!(true: &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
-pointers!(false: &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+pub(crate) use erased_pointers;
 
 impl Function {
     /// Holds `args` against `parameters`, and launches.
@@ -97,7 +97,7 @@ impl Function {
         &self,
         name: &str,
         parameters: &[Parameter],
-        stream: &Stream,
+        stream: &Target<'_>,
         launch: &Launch,
         args: &mut [&mut dyn Arg],
     ) -> Result<()> {
@@ -106,13 +106,33 @@ impl Function {
             let problem = format!("{problem}; its parameters are ({})", declarations.join(", "));
             return Err(Error::Arguments { kernel: name.to_owned(), problem });
         }
-        let (mut slots, mut places) = (vec![0; args.len()], Vec::with_capacity(args.len()));
-        for (arg, slot) in args.iter_mut().zip(&mut slots) {
-            places.push(arg.place(stream, slot).map_err(|error| error.in_kernel(name))?);
-        }
+        let (mut few, mut many) = ([std::ptr::null_mut(); 64], Vec::new());
+        let places = few.get_mut(..args.len()).unwrap_or_else(|| {
+            many.resize(args.len(), std::ptr::null_mut());
+            &mut many
+        });
         // SAFETY: each place holds a value of its parameter's type; the caller vouches for the rest.
-        unsafe { self.launch(name, stream, launch, &mut places) }
+        let launch =
+            |places: &mut _| unsafe { self.launch(name, parameters, stream, launch, places) };
+        with_places(args, stream, places, launch).map_err(|error| error.in_kernel(name))
     }
+}
+
+/// Fills the end of `places` from `args` and launches. Each call holds one argument on its stack.
+fn with_places(
+    args: &mut [&mut dyn Arg],
+    stream: &Target<'_>,
+    places: &mut [*mut c_void],
+    launch: impl FnOnce(&mut [*mut c_void]) -> Result<()>,
+) -> Result<()> {
+    let index = places.len() - args.len();
+    let Some((first, rest)) = args.split_first_mut() else { return launch(places) };
+    let place = first.place(stream)?;
+    places[index] = match &place {
+        Place::Value(value) => *value,
+        Place::Pointer(held) => held.place(),
+    };
+    with_places(rest, stream, places, launch)
 }
 
 fn check(parameters: &[Parameter], args: &[&mut dyn Arg]) -> Result<(), String> {

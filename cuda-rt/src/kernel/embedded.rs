@@ -2,9 +2,10 @@
 
 use super::{Arg, Build, Figures, Function, Image, Parameter, Source};
 use crate::chain::Chain;
-use crate::memory::Address;
+use crate::memory::{Address, Held};
 use crate::number::{Number, Truth};
-use crate::{Arch, Code, Device, Error, Launch, Result, Stream};
+use crate::stream::Target;
+use crate::{Arch, AsStream, Code, Device, Error, Launch, Result};
 use std::ffi::c_void;
 use std::fmt;
 
@@ -46,7 +47,7 @@ pub struct Spec {
 
 /// An embedded kernel with its types erased. It is loaded on a GPU at its first use there.
 pub struct Kernel {
-    spec: Spec,
+    pub(super) spec: Spec,
     functions: Chain<Function>,
 }
 
@@ -101,11 +102,12 @@ impl Kernel {
     /// With this shape and these arguments the kernel must stay within its memory and have no data race.
     pub unsafe fn launch(
         &self,
-        stream: &Stream,
+        stream: &impl AsStream,
         launch: Launch,
         args: &mut [&mut dyn Arg],
     ) -> Result<()> {
-        let function = self.load(stream.device())?;
+        let stream = &stream.target()?;
+        let function = self.load(stream.device)?;
         // SAFETY: the function is on the stream's GPU, and the caller vouches for the rest.
         unsafe { function.launch_checked(self.name(), self.parameters(), stream, &launch, args) }
     }
@@ -115,19 +117,23 @@ impl Kernel {
     #[doc(hidden)]
     pub unsafe fn launch_unchecked(
         &self,
-        stream: &Stream,
+        stream: &Target<'_>,
         launch: Launch,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        let function = self.load(stream.device())?;
+        let function = self.load(stream.device)?;
         // SAFETY: the function is on the stream's GPU, and the caller vouches for the rest.
-        unsafe { function.launch(self.name(), stream, &launch, params) }
+        unsafe { function.launch(self.name(), self.parameters(), stream, &launch, params) }
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn address(&self, stream: &Stream, mut pointer: impl Address) -> Result<u64> {
-        pointer.address(stream).map_err(|error| error.in_kernel(self.name()))
+    pub fn hold<'a>(
+        &self,
+        stream: &'a Target<'a>,
+        pointer: &'a mut impl Address,
+    ) -> Result<Held<'a>> {
+        pointer.hold(stream).map_err(|error| error.in_kernel(self.name()))
     }
 
     /// Fails unless the `condition` of a safe wrapper holds.

@@ -1,19 +1,23 @@
 //! A kernel on one GPU.
 
 use super::loaded::Loaded;
+use super::{Call, Parameter};
 use crate::device::lock;
 use crate::driver::{call, query, sys};
 use crate::launch::{BlockRules, Shape};
-use crate::{BlockLimit, Device, Error, Launch, Resources, Result, Stream};
+use crate::stream::Target;
+use crate::{BlockLimit, Device, Error, Launch, Resources, Result, switches};
 use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 /// A kernel that is loaded on one GPU, as the driver describes it.
 pub struct Function {
     module: Arc<Loaded>,
-    handle: sys::Handle,
+    pub(super) handle: sys::Handle,
+    /// Unlike the handle, it is never used again once the module is unloaded.
+    id: u64,
     rules: BlockRules,
     resources: Resources,
     /// The dynamic shared memory that the driver is known to allow it.
@@ -31,22 +35,30 @@ impl Function {
         let handle = module.function(symbol)?;
         let attribute = |which| attribute(module.device, handle, which);
         let resources = Resources {
-            registers: attribute(sys::FUNC_NUM_REGS)?,
-            static_shared_bytes: attribute(sys::FUNC_SHARED_SIZE_BYTES)? as usize,
-            local_bytes: attribute(sys::FUNC_LOCAL_SIZE_BYTES)? as usize,
+            registers: attribute(sys::FUNC_ATTRIBUTE_NUM_REGS)?,
+            static_shared_bytes: attribute(sys::FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize,
+            local_bytes: attribute(sys::FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as usize,
             ..Resources::NONE
         };
+        let side = |side| attribute(sys::FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + side);
+        let cluster = match module.device.abilities().clusters && side(0)? != 0 {
+            true => Some([side(0)?, side(1)?, side(2)?]),
+            false => None,
+        };
         let rules = BlockRules {
+            cluster,
             required: if let Some(BlockLimit::Exactly(shape)) = bounds {
                 block.or(Some(shape))
             } else {
                 block
             },
             has_bounds: bounds.is_some(),
-            max_threads: attribute(sys::FUNC_MAX_THREADS_PER_BLOCK)?,
+            max_threads: attribute(sys::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             static_shared_bytes: resources.static_shared_bytes,
         };
-        Ok(Self { module, handle, rules, resources, allowed_shared_bytes: AtomicU32::new(0) })
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let id = COUNT.fetch_add(1, Ordering::Relaxed);
+        Ok(Self { module, handle, id, rules, resources, allowed_shared_bytes: AtomicU32::new(0) })
     }
 
     /// Its GPU.
@@ -65,6 +77,11 @@ impl Function {
         self.rules.max_threads
     }
 
+    /// Its `CUfunction`, for other libraries.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.handle.0
+    }
+
     /// The most dynamic shared memory that a launch can have.
     pub fn max_dynamic_shared_bytes(&self) -> usize {
         self.device()
@@ -76,63 +93,79 @@ impl Function {
     /// Every launch passes through here.
     ///
     /// # Safety
-    /// `stream` must be on its GPU, `params` must point to its arguments, and it must be sound to run with them.
+    /// `stream` must be on its GPU, `params` must point to values of its `parameters`, and it must
+    /// be sound to run with them.
     #[inline]
     pub(crate) unsafe fn launch(
         &self,
         name: &str,
-        stream: &Stream,
+        parameters: &[Parameter],
+        stream: &Target<'_>,
         launch: &Launch,
         params: &mut [*mut c_void],
     ) -> Result<()> {
+        let Some(shape) = self.prepare(name, launch)? else { return Ok(()) };
+        let call = Call { id: self.id, function: self.handle, shape };
+        // SAFETY: the caller's duty is the same.
+        let mut queue = || unsafe {
+            match stream.queue {
+                _ if !shape.mode.is_plain() => self.launch_extended(name, stream, &shape, params),
+                Some(queue) if queue.replay.is_open() => {
+                    queue.replay.add(queue, &call, name, parameters, params)
+                }
+                _ => self.device().enter(|| call.submit(stream.handle, params.as_mut_ptr())),
+            }
+        };
+        let result = self.module.ordered(stream, || match switches::sync() {
+            true => watched(name, stream, &mut queue),
+            false => queue(),
+        });
+        result.map_err(|error| error.in_kernel(name))
+    }
+
+    /// Checks `launch`, and has the driver allow what it needs. `None` stands for no threads.
+    #[inline]
+    pub(super) fn prepare(&self, name: &str, launch: &Launch) -> Result<Option<Shape>> {
         let shape = launch.resolve(&self.rules, self.device().limits());
         let shape = shape.map_err(|problem| Error::Shape { kernel: name.to_owned(), problem })?;
-        let Some(Shape { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared_bytes: shared }) =
-            shape
-        else {
-            return Ok(());
-        };
-        let queue = || {
-            if shared > self.allowed_shared_bytes.load(Ordering::Acquire) {
-                self.allow_shared_bytes(shared)?;
-            }
-            let (params, extra) = (params.as_mut_ptr(), std::ptr::null_mut());
-            // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-            unsafe {
-                call!(cuLaunchKernel(
-                    self.handle,
-                    gx,
-                    gy,
-                    gz,
-                    bx,
-                    by,
-                    bz,
-                    shared,
-                    stream.0.handle,
-                    params,
-                    extra
-                ))
-            }
-        };
-        self.module
-            .ordered(stream, || self.device().enter(queue))
-            .map_err(|error| error.in_kernel(name))
+        if let Some(Shape { dynamic_shared_bytes: bytes, .. }) = shape
+            && bytes > self.allowed_shared_bytes.load(Ordering::Acquire)
+        {
+            self.allow_shared_bytes(bytes).map_err(|error| error.in_kernel(name))?;
+        }
+        Ok(shape)
     }
 
     /// Raises the driver's limit. Other declarations share the function, so it is never lowered.
     #[cold]
     fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
         static RAISING: Mutex<()> = Mutex::new(());
-        const LIMIT: u32 = sys::FUNC_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        const LIMIT: u32 = sys::FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         let _alone = lock(&RAISING);
         let allowed = attribute(self.device(), self.handle, LIMIT)?;
         if allowed < bytes {
-            // SAFETY: the function is alive.
-            unsafe { call!(cuFuncSetAttribute(self.handle, LIMIT, bytes as i32)) }?;
+            self.device()
+                // SAFETY: the function is alive.
+                .enter(|| unsafe { call!(cuFuncSetAttribute(self.handle, LIMIT, bytes as i32)) })?;
         }
         self.allowed_shared_bytes.store(allowed.max(bytes), Ordering::Release);
         Ok(())
     }
+}
+
+/// Runs the kernel `name` by itself, so that a fault can only be its own.
+#[cold]
+fn watched(name: &str, stream: &Target<'_>, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    static WATCHING: Mutex<()> = Mutex::new(());
+    if stream.is_capturing()? {
+        return launch();
+    }
+    let _alone = lock(&WATCHING);
+    stream.synchronize()?;
+    launch().and_then(|()| stream.synchronize()).map_err(|error| match error.driver() {
+        Some(&cause) if error.is_fault() => Error::Fault { kernel: name.to_owned(), error: cause },
+        _ => error,
+    })
 }
 
 fn attribute(device: Device, function: sys::Handle, which: u32) -> Result<u32> {

@@ -1,17 +1,18 @@
 //! Code that the driver has loaded.
 
+use super::users::Users;
 use crate::driver::{self, call, query, sys};
 use crate::memory::Usage;
+use crate::stream::Target;
 use crate::{Device, DevicePtr, DeviceRepr, Error, Result, Stream, ViewMut};
 use std::ffi::{CStr, c_void};
-use std::sync::{PoisonError, RwLock};
 
 /// A module of the driver, on one GPU.
 pub(crate) struct Loaded {
     pub device: Device,
     handle: sys::Handle,
     /// Where it has variables: orders the host's copies of them with its kernels on every stream.
-    variables: Option<RwLock<Usage>>,
+    variables: Option<Users>,
     /// Code that is not embedded. With lazy loading the driver may read it at a kernel's first use.
     code: Vec<u64>,
 }
@@ -28,10 +29,7 @@ impl Loaded {
         file: &str,
         toolkit: &str,
     ) -> Result<Self> {
-        let variables = match has_variables {
-            true => Some(RwLock::new(Usage::new(&device.stream()?.0))),
-            false => None,
-        };
+        let variables = has_variables.then(Users::new);
         let mut log = vec![0u8; 8192];
         let mut options = [sys::JIT_ERROR_LOG_BUFFER, sys::JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values =
@@ -114,10 +112,8 @@ impl Loaded {
 
     /// Runs `launch`, which queues one of its kernels on `stream`, in order with copies of its variables.
     #[inline]
-    pub fn ordered(&self, stream: &Stream, launch: impl FnOnce() -> Result<()>) -> Result<()> {
-        let Some(variables) = &self.variables else { return launch() };
-        let usage = variables.read().unwrap_or_else(PoisonError::into_inner);
-        usage.read(&stream.0)?;
+    pub fn ordered(&self, stream: &Target<'_>, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _launching = self.variables.as_ref().map(|users| users.admit(stream));
         launch()
     }
 
@@ -148,14 +144,15 @@ impl Loaded {
             }
             address => address?,
         };
-        let mut usage = variables.write().unwrap_or_else(PoisonError::into_inner);
-        // Any kernel may write it, so even a read waits for them all.
-        usage.write(&stream.0)?;
-        // SAFETY: the variable lives as long as the module, and every launch passes through `usage`.
-        access(
-            unsafe { ViewMut::<u8>::from_parts(DevicePtr::from_raw(address), bytes, &mut usage) }
-                .cast()?,
-        )
+        self.device.expect(stream.device())?;
+        variables.exclude(stream, || {
+            let mut usage = Usage::new(stream.0);
+            // SAFETY: the variable lives as long as the module, and no kernel uses it meanwhile.
+            let bytes = unsafe {
+                ViewMut::<u8>::from_parts(DevicePtr::from_raw(address), bytes, &mut usage)
+            };
+            access(bytes.cast()?)
+        })
     }
 }
 

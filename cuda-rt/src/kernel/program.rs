@@ -3,7 +3,9 @@
 use super::container::{self, Container};
 use super::loaded::Loaded;
 use super::{Arg, Function, Parameter};
-use crate::{Device, DeviceRepr, Error, Launch, Layout, Prototype, Result, Stream, ViewMut};
+use crate::{
+    AsStream, Device, DeviceRepr, Error, Launch, Layout, Prototype, Result, Stream, ViewMut,
+};
 use cuda_model::prototype::{self, Symbol};
 use cuda_model::ptx;
 use std::borrow::Cow;
@@ -173,13 +175,14 @@ impl ProgramKernel {
     /// With this shape and these arguments the kernel must stay within its memory and have no data race.
     pub unsafe fn launch(
         &self,
-        stream: &Stream,
+        stream: &impl AsStream,
         launch: Launch,
         args: &mut [&mut dyn Arg],
     ) -> Result<()> {
+        let stream = &stream.target()?;
         self.function
             .device()
-            .expect(stream.device())
+            .expect(stream.device)
             .map_err(|error| error.in_kernel(&self.name))?;
         // SAFETY: the stream is on its GPU, the parameters agree with its code, and the caller vouches for the rest.
         unsafe { self.function.launch_checked(&self.name, &self.parameters, stream, &launch, args) }

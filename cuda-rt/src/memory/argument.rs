@@ -1,11 +1,13 @@
 //! What a wrapper takes for a pointer.
 
-use crate::{Buffer, DevicePtr, DeviceRepr, Result, Stream, View, ViewMut, Void};
+use super::Held;
+use crate::stream::Target;
+use crate::{Buffer, DevicePtr, DeviceRepr, Result, View, ViewMut, Void};
 
 /// The private side of [`Ptr`] and [`PtrMut`], which seals them.
 pub trait Address {
-    /// Orders `stream` behind the uses that conflict with this one, and gives the address.
-    fn address(&mut self, stream: &Stream) -> Result<u64>;
+    /// Orders `stream` behind the uses that conflict with this one. Launch before the result is dropped.
+    fn hold<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Held<'a>>;
 
     /// The number of elements. It is `None` for null, and for a bare address.
     fn length(&self) -> Option<usize>;
@@ -49,41 +51,57 @@ pub trait Bounded {}
 #[derive(Clone, Copy, Debug)]
 pub struct Nullable<P>(pub Option<P>);
 
+/// Makes arguments of types that are an [`Address`] of `T`s with a length.
+macro_rules! pointer_arguments {
+    (const $($ty:ty),*) => {$(pointer_arguments!(@any true: $ty);)*};
+    (mut $($ty:ty),*) => {$(
+        pointer_arguments!(@any false: $ty);
+        pointer_arguments!(@is PtrMut: $ty);
+    )*};
+    (@any $to_const:literal: $ty:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceRepr> $crate::Present for $ty {}
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceRepr> $crate::Bounded for $ty {}
+        pointer_arguments!(@is Ptr: $ty);
+        $crate::kernel::erased_pointers!($to_const: $ty, Option<$ty>, $crate::Nullable<$ty>);
+    };
+    (@is $kind:ident: $ty:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceRepr> $crate::$kind<T> for $ty {}
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceRepr> $crate::$kind<$crate::Void> for $ty {}
+    };
+}
+
+#[cfg(feature = "cudarc")]
+pub(crate) use pointer_arguments;
+
 macro_rules! memory {
-    ($order:ident: $($ty:ty),*) => {$(
+    ($access:tt, $lend:ident: $($ty:ty),*) => {$(
         impl<T: DeviceRepr> Address for $ty {
             #[inline]
-            fn address(&mut self, stream: &Stream) -> Result<u64> {
-                self.usage.$order(&stream.0).map(|()| self.span.start.as_raw())
+            fn hold<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Held<'a>> {
+                self.usage.$lend(self.span.start.as_raw(), stream)
             }
 
             fn length(&self) -> Option<usize> {
                 Some(self.span.len)
             }
         }
-        #[diagnostic::do_not_recommend]
-        impl<T: DeviceRepr> Present for $ty {}
-        #[diagnostic::do_not_recommend]
-        impl<T: DeviceRepr> Bounded for $ty {}
-        memory!(Ptr for $ty);
-    )*};
-    ($kind:ident for $($ty:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: DeviceRepr> $kind<T> for $ty {}
-        #[diagnostic::do_not_recommend]
-        impl<T: DeviceRepr> $kind<Void> for $ty {}
+        pointer_arguments!($access $ty);
     )*};
 }
 
-memory!(read: &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
-memory!(write: &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
-memory!(Ptr for DevicePtr<T>);
-memory!(PtrMut for &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>, DevicePtr<T>);
+memory!(const, lend: &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
+memory!(mut, lend_mut: &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+pointer_arguments!(@is Ptr: DevicePtr<T>);
+pointer_arguments!(@is PtrMut: DevicePtr<T>);
 
 impl<T> Address for DevicePtr<T> {
     #[inline]
-    fn address(&mut self, _: &Stream) -> Result<u64> {
-        Ok(self.as_raw())
+    fn hold<'a>(&'a mut self, _: &'a Target<'a>) -> Result<Held<'a>> {
+        Ok(Held::bare(self.as_raw()))
     }
 
     fn length(&self) -> Option<usize> {
@@ -100,8 +118,8 @@ impl PtrMut<Void> for DevicePtr<Void> {}
 
 impl<P: Address> Address for Option<P> {
     #[inline]
-    fn address(&mut self, stream: &Stream) -> Result<u64> {
-        self.as_mut().map_or(Ok(0), |pointer| pointer.address(stream))
+    fn hold<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Held<'a>> {
+        self.as_mut().map_or(Ok(Held::bare(0)), |pointer| pointer.hold(stream))
     }
 
     fn length(&self) -> Option<usize> {
@@ -122,8 +140,8 @@ impl PtrMut<Void> for Option<&mut Buffer<u8>> {}
 
 impl<P: Address> Address for Nullable<P> {
     #[inline]
-    fn address(&mut self, stream: &Stream) -> Result<u64> {
-        self.0.address(stream)
+    fn hold<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Held<'a>> {
+        self.0.hold(stream)
     }
 
     fn length(&self) -> Option<usize> {

@@ -1,9 +1,8 @@
 //! Owned device memory.
 
-use super::Usage;
 use super::view::Span;
-use crate::driver::{call, query};
-use crate::{DevicePtr, DeviceRepr, Error, Result, Stream, View, ViewMut};
+use super::{Usage, allocation};
+use crate::{DevicePtr, DeviceRepr, Result, Stream, View, ViewMut};
 use std::ops::RangeBounds;
 
 /// An array in device memory, from [`Stream::upload`] or [`Stream::zeros`].
@@ -18,23 +17,10 @@ pub struct Buffer<T> {
 impl<T: DeviceRepr> Buffer<T> {
     /// Memory with whatever it held before. The caller fills it.
     pub(super) fn allocate(stream: &Stream, len: usize) -> Result<Self> {
-        const { assert!(align_of::<T>() <= 256, "device memory is aligned to 256 bytes at most") };
-        let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize);
-        let address = match bytes {
-            Some(0) => 0,
-            Some(bytes) => stream.device().enter(|| {
-                // SAFETY: the stream is alive, and the call only stores an address.
-                unsafe { query!(cuMemAllocAsync(bytes, stream.0.handle)) }
-            })?,
-            None => {
-                let problem =
-                    format!("{len} elements of `{}` are more than any GPU holds", T::LAYOUT);
-                return Err(Error::Memory { problem });
-            }
-        };
+        let address = allocation::allocate(stream.0, allocation::bytes::<T>(len)?)?;
         Ok(Self {
             span: Span { start: DevicePtr::from_raw(address), len },
-            usage: Usage::new(&stream.0),
+            usage: Usage::new(stream.0),
         })
     }
 
@@ -61,13 +47,11 @@ impl<T: DeviceRepr> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        let home = self.usage.home().clone();
+        let home = self.usage.home();
         // Where the readers cannot be waited for, the memory leaks rather than being freed under them.
-        if !self.span.start.is_null() && self.usage.write(&home).is_ok() {
+        if !self.span.start.is_null() && self.usage.write(home).is_ok() {
             // SAFETY: this is the only owner, and `home` now follows every use.
-            _ = home
-                .device
-                .enter(|| unsafe { call!(cuMemFreeAsync(self.span.start.as_raw(), home.handle)) });
+            _ = unsafe { allocation::free(home, self.span.start.as_raw()) };
         }
     }
 }

@@ -1,45 +1,46 @@
-//! Allocation and copies.
+//! New buffers, and copies.
 
-use crate::driver::call;
-use crate::repr::is_valid_at;
-use crate::{Buffer, DeviceRepr, Error, Result, Stream, View, ViewMut};
+use super::view::Span;
+use crate::driver::{call, sys};
+use crate::repr::validate;
+use crate::{Buffer, DeviceRepr, Error, Result, Stream, View, ViewMut, switches};
+
+/// Bytes that make a float NaN and an integer -1 or its largest value.
+pub(crate) const POISON: u8 = 0xff;
 
 impl Stream {
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: DeviceRepr>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, len)?;
-        self.clear(&mut buffer)?;
-        Ok(buffer)
+        self.filled(len, 0)
     }
 
-    /// A buffer with a copy of `data`. It waits for the stream.
+    /// A buffer of `len` elements that nothing has written. It saves the work of [`zeros`](Self::zeros).
+    ///
+    /// With `CUDA_RT_POISON=1`, as in every GPU test, all its bits are set.
+    ///
+    /// # Safety
+    /// No element may be read, by a kernel or a copy, before it is written.
+    pub unsafe fn uninit<T: DeviceRepr>(&self, len: usize) -> Result<Buffer<T>> {
+        if switches::poison() { self.filled(len, POISON) } else { Buffer::allocate(self, len) }
+    }
+
+    /// A buffer with a copy of `data`, which may change as soon as this returns.
     pub fn upload<T: DeviceRepr>(&self, data: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, data.len())?;
-        self.upload_into(data, &mut buffer)?;
-        Ok(buffer)
+        let buffer = Buffer::allocate(self, data.len())?;
+        // SAFETY: the lengths are equal, and no other work knows the buffer.
+        unsafe { self.send(data, buffer.span) }.map(|()| buffer)
     }
 
-    /// Copies `data` over device memory of the same length. It waits for the stream.
+    /// As [`upload`](Self::upload), over device memory of the same length.
     pub fn upload_into<'a, T: DeviceRepr>(
         &self,
         data: &[T],
         to: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let ViewMut { span, usage } = to.into();
-        same_length(data.len(), span.len)?;
-        usage.write(&self.0)?;
-        self.transfer(span.bytes(), || {
-            // SAFETY: both sides have this length, and the wait keeps `data` borrowed while it is read.
-            unsafe {
-                call!(cuMemcpyHtoDAsync_v2(
-                    span.start.as_raw(),
-                    data.as_ptr().cast(),
-                    span.bytes(),
-                    self.0.handle
-                ))
-            }?;
-            self.synchronize()
-        })
+        let to = self.writing(to.into())?;
+        same_length(data.len(), to.len)?;
+        // SAFETY: the lengths are equal, and the stream follows all other uses.
+        unsafe { self.send(data, to) }
     }
 
     /// Waits for the stream and gives a copy of device memory.
@@ -47,21 +48,20 @@ impl Stream {
     /// # Errors
     /// [`Error::InvalidValue`] where the bytes are not a `T`, such as a `bool` that holds 2.
     pub fn download<'a, T: DeviceRepr>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
-        let from = from.into();
-        let mut data = Vec::<T>::with_capacity(from.len());
-        // SAFETY: the vector has room, and takes no element before it is checked.
-        let bytes = unsafe {
-            self.read(from, data.as_mut_ptr())?;
-            std::slice::from_raw_parts(data.as_ptr().cast::<u8>(), from.span.bytes())
-        };
-        if !T::ALWAYS_VALID
-            && let Some(index) =
-                (0..from.len()).find(|index| !is_valid_at::<T>(bytes, index * size_of::<T>()))
-        {
-            return Err(Error::InvalidValue { ty: std::any::type_name::<T>(), index });
+        let (from, mut data) = (self.reading(from.into())?, Vec::<T>::new());
+        data.try_reserve_exact(from.len).map_err(|_| Error::Memory {
+            problem: format!("the host has no room for {} bytes; download a slice", from.bytes()),
+        })?;
+        // SAFETY: the vector has room, and takes no element before it is written and checked.
+        unsafe {
+            self.queue_download(from, data.as_mut_ptr())?;
+            self.finish_copy()?;
+            validate::<T>(
+                std::slice::from_raw_parts(data.as_ptr().cast(), from.bytes()),
+                from.len,
+            )?;
+            data.set_len(from.len);
         }
-        // SAFETY: all elements are written and valid.
-        unsafe { data.set_len(from.len()) };
         Ok(data)
     }
 
@@ -74,8 +74,9 @@ impl Stream {
         let from = from.into();
         same_length(from.len(), to.len())?;
         if T::ALWAYS_VALID {
-            // SAFETY: the lengths are equal, and any bytes are a `T`.
-            return unsafe { self.read(from, to.as_mut_ptr()) };
+            // SAFETY: the lengths are equal, any bytes are a `T`, and the wait keeps `to` borrowed.
+            unsafe { self.queue_download(self.reading(from)?, to.as_mut_ptr()) }?;
+            return self.finish_copy();
         }
         to.copy_from_slice(&self.download(from)?);
         Ok(())
@@ -87,50 +88,117 @@ impl Stream {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let (from, to) = (from.into(), to.into());
-        same_length(from.len(), to.len())?;
-        from.usage.read(&self.0)?;
-        to.usage.write(&self.0)?;
-        let (source, target, bytes) =
-            (from.as_ptr().as_raw(), to.as_ptr().as_raw(), to.span.bytes());
+        let (from, to) = (self.reading(from.into())?, self.writing(to.into())?);
+        same_length(from.len, to.len)?;
         // SAFETY: both sides have this length, and the borrows keep them apart.
-        self.transfer(bytes, || unsafe {
-            call!(cuMemcpyDtoDAsync_v2(target, source, bytes, self.0.handle))
+        self.transfer(to, |bytes, stream| unsafe {
+            call!(cuMemcpyDtoDAsync_v2(to.start.as_raw(), from.start.as_raw(), bytes, stream))
         })
     }
 
     /// Queues setting every byte to zero.
     pub fn clear<'a, T: DeviceRepr>(&self, memory: impl Into<ViewMut<'a, T>>) -> Result<()> {
-        let ViewMut { span, usage } = memory.into();
-        usage.write(&self.0)?;
-        // SAFETY: the view has this length.
-        self.transfer(span.bytes(), || unsafe {
-            call!(cuMemsetD8Async(span.start.as_raw(), 0, span.bytes(), self.0.handle))
+        // SAFETY: the stream follows all other uses.
+        unsafe { self.fill(self.writing(memory.into())?, 0) }
+    }
+
+    /// Launches that a replay holds back cannot know a new buffer, so they stay where they are.
+    pub(crate) fn filled<T: DeviceRepr>(&self, len: usize, byte: u8) -> Result<Buffer<T>> {
+        let buffer = Buffer::allocate(self, len)?;
+        // SAFETY: no other work knows the buffer.
+        unsafe { self.fill(buffer.span, byte) }.map(|()| buffer)
+    }
+
+    /// Puts the stream behind the last write of `view`.
+    pub(super) fn reading<T>(&self, view: View<'_, T>) -> Result<Span<T>> {
+        view.usage.read(self.0)?;
+        self.0.flush().map(|()| view.span)
+    }
+
+    /// Puts the stream behind every use of `view`.
+    pub(super) fn writing<T>(&self, view: ViewMut<'_, T>) -> Result<Span<T>> {
+        view.usage.write(self.0)?;
+        self.0.flush().map(|()| view.span)
+    }
+
+    /// # Safety
+    /// The stream must be free to write `memory`.
+    unsafe fn fill<T: DeviceRepr>(&self, memory: Span<T>, byte: u8) -> Result<()> {
+        // SAFETY: the span has this length.
+        self.transfer(memory, |bytes, stream| unsafe {
+            call!(cuMemsetD8Async(memory.start.as_raw(), byte, bytes, stream))
+        })
+    }
+
+    /// Returns once `data` has been read.
+    ///
+    /// # Safety
+    /// The stream must be free to write `to`, which must have the length of `data`.
+    unsafe fn send<T: DeviceRepr>(&self, data: &[T], to: Span<T>) -> Result<()> {
+        let must_wait = to.bytes() > 0 && self.reads_in_place(data.as_ptr().addr())?;
+        // SAFETY: `data` stays borrowed until the driver has staged it or the GPU has read it.
+        unsafe { self.queue_upload(data.as_ptr(), to) }?;
+        if must_wait { self.finish_copy() } else { Ok(()) }
+    }
+
+    /// Whether the GPU may read this host memory itself, later. The driver copies any other at once.
+    fn reads_in_place(&self, address: usize) -> Result<bool> {
+        let (mut attribute, mut memory_type) = (sys::POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
+        let mut answer = (&raw mut memory_type).cast();
+        // SAFETY: the call stores one integer, which is zero for memory that the driver does not know.
+        self.device().enter(|| unsafe {
+            call!(cuPointerGetAttributes(1, &raw mut attribute, &raw mut answer, address as u64))
+        })?;
+        Ok(memory_type != 0 || self.device().abilities().host_page_tables)
+    }
+
+    /// Waits without a flush first, whose failure would end a borrow while the GPU uses it.
+    pub(crate) fn finish_copy(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        self.device().enter(|| unsafe { call!(cuStreamSynchronize(self.0.handle)) })
+    }
+
+    /// # Safety
+    /// The stream must be free to write `to`, and `from` must hold as many elements until they are read.
+    pub(super) unsafe fn queue_upload<T: DeviceRepr>(
+        &self,
+        from: *const T,
+        to: Span<T>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for both sides.
+        self.transfer(to, |bytes, stream| unsafe {
+            call!(cuMemcpyHtoDAsync_v2(to.start.as_raw(), from.cast(), bytes, stream))
         })
     }
 
     /// # Safety
-    /// `to` must have room for the view, and its bytes may be no valid `T` afterwards.
-    unsafe fn read<T: DeviceRepr>(
+    /// The stream must be free to read `from`, and `to` must have room for it until the copy ends.
+    /// Its bytes may be no valid `T` afterwards.
+    pub(super) unsafe fn queue_download<T: DeviceRepr>(
         &self,
-        View { span, usage }: View<'_, T>,
+        from: Span<T>,
         to: *mut T,
     ) -> Result<()> {
-        usage.read(&self.0)?;
-        // SAFETY: the caller gives the room, and the copy ends before this returns.
-        self.transfer(span.bytes(), || unsafe {
-            call!(cuMemcpyDtoHAsync_v2(to.cast(), span.start.as_raw(), span.bytes(), self.0.handle))
-        })?;
-        self.synchronize()
+        // SAFETY: the caller vouches for both sides.
+        self.transfer(from, |bytes, stream| unsafe {
+            call!(cuMemcpyDtoHAsync_v2(to.cast(), from.start.as_raw(), bytes, stream))
+        })
     }
 
     /// Runs `work` unless it has no bytes to move: empty memory has no address that the driver knows.
-    fn transfer(&self, bytes: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        if bytes == 0 { Ok(()) } else { self.device().enter(work) }
+    fn transfer<T: DeviceRepr>(
+        &self,
+        memory: Span<T>,
+        work: impl FnOnce(usize, sys::Handle) -> Result<()>,
+    ) -> Result<()> {
+        match memory.bytes() {
+            0 => Ok(()),
+            bytes => self.device().enter(|| work(bytes, self.0.handle)),
+        }
     }
 }
 
-fn same_length(from: usize, to: usize) -> Result<()> {
+pub(super) fn same_length(from: usize, to: usize) -> Result<()> {
     if from == to {
         return Ok(());
     }

@@ -1,9 +1,10 @@
 //! Which streams have work that uses a piece of memory.
 
+use super::Held;
 use crate::Result;
 use crate::chain::Chain;
-use crate::stream::Queue;
-use std::sync::Arc;
+use crate::stream::{Queue, Target};
+use std::ptr;
 
 /// Orders the uses of some memory across streams.
 ///
@@ -11,44 +12,62 @@ use std::sync::Arc;
 /// the only reference, so all earlier work is already queued when it waits for it.
 pub(crate) struct Usage {
     /// The stream that wrote last.
-    home: Arc<Queue>,
+    home: &'static Queue,
     /// The other streams that have read since. Each already follows that write.
-    readers: Chain<Arc<Queue>>,
+    readers: Chain<&'static Queue>,
 }
 
 impl Usage {
-    pub fn new(home: &Arc<Queue>) -> Self {
-        Self { home: home.clone(), readers: Chain::new() }
+    pub fn new(home: &'static Queue) -> Self {
+        Self { home, readers: Chain::new() }
     }
 
-    pub fn home(&self) -> &Arc<Queue> {
-        &self.home
+    pub fn home(&self) -> &'static Queue {
+        self.home
     }
 
     /// Puts `queue` behind the last write. Queue the work before this borrow ends.
     #[inline]
-    pub fn read(&self, queue: &Arc<Queue>) -> Result<()> {
-        if Arc::ptr_eq(&self.home, queue) { Ok(()) } else { self.read_elsewhere(queue) }
+    pub fn read(&self, queue: &'static Queue) -> Result<()> {
+        if ptr::eq(self.home, queue) { Ok(()) } else { self.read_elsewhere(queue) }
     }
 
-    fn read_elsewhere(&self, queue: &Arc<Queue>) -> Result<()> {
-        if !self.readers.iter().any(|reader| Arc::ptr_eq(reader, queue)) {
-            queue.follow(&self.home)?;
-            self.readers.push(queue.clone());
+    fn read_elsewhere(&self, queue: &'static Queue) -> Result<()> {
+        if !self.readers.iter().any(|&reader| ptr::eq(reader, queue)) {
+            queue.target().follow(&self.home.target())?;
+            self.readers.push(queue);
         }
         Ok(())
     }
 
     /// Puts `queue` behind every use so far. Queue the work before this borrow ends.
     #[inline]
-    pub fn write(&mut self, queue: &Arc<Queue>) -> Result<()> {
-        let is_alone = Arc::ptr_eq(&self.home, queue) && self.readers.iter().next().is_none();
+    pub fn write(&mut self, queue: &'static Queue) -> Result<()> {
+        let is_alone = ptr::eq(self.home, queue) && self.readers.iter().next().is_none();
         if is_alone { Ok(()) } else { self.move_to(queue) }
     }
 
-    fn move_to(&mut self, queue: &Arc<Queue>) -> Result<()> {
-        let users = std::iter::once(&self.home).chain(self.readers.iter());
-        users.filter(|user| !Arc::ptr_eq(user, queue)).try_for_each(|user| queue.follow(user))?;
+    /// Lets a kernel on any kind of stream read `address`.
+    #[inline]
+    pub fn lend<'a>(&self, address: u64, stream: &'a Target<'a>) -> Result<Held<'a>> {
+        match stream.queue {
+            Some(queue) => self.read(queue).map(|()| Held::bare(address)),
+            None => Held::visit(address, self.home.target(), stream),
+        }
+    }
+
+    /// Lets a kernel on any kind of stream write `address`.
+    #[inline]
+    pub fn lend_mut<'a>(&mut self, address: u64, stream: &'a Target<'a>) -> Result<Held<'a>> {
+        self.write(stream.queue.unwrap_or(self.home))?;
+        self.lend(address, stream)
+    }
+
+    fn move_to(&mut self, queue: &'static Queue) -> Result<()> {
+        let users = std::iter::once(self.home).chain(self.readers.iter().copied());
+        users
+            .filter(|&user| !ptr::eq(user, queue))
+            .try_for_each(|user| queue.target().follow(&user.target()))?;
         *self = Self::new(queue);
         Ok(())
     }

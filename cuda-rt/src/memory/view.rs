@@ -3,7 +3,7 @@
 use super::Usage;
 use crate::{Buffer, Device, DevicePtr, DeviceRepr, Error, Result};
 use std::fmt;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 /// A part of a [`Buffer`] that may be read.
 #[derive(Clone, Copy)]
@@ -30,21 +30,8 @@ impl<T: DeviceRepr> Span<T> {
     }
 
     fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start as u128,
-            Bound::Excluded(&before) => before as u128 + 1,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last as u128 + 1,
-            Bound::Excluded(&end) => end as u128,
-            Bound::Unbounded => self.len as u128,
-        };
-        if start > end || end > self.len as u128 {
-            let problem = format!("the range {start}..{end} is not within {} elements", self.len);
-            return Err(Error::Memory { problem });
-        }
-        Ok(Self { start: self.start.wrapping_add(start as usize), len: (end - start) as usize })
+        let range = within(range, self.len)?;
+        Ok(Self { start: self.start.wrapping_add(range.start), len: range.len() })
     }
 
     fn cast<U: DeviceRepr>(self) -> Result<Span<U>> {
@@ -59,6 +46,25 @@ impl<T: DeviceRepr> Span<T> {
         }
         Ok(Span { start: self.start.cast(), len: bytes / size })
     }
+}
+
+/// `range` as a part of `len` elements.
+pub(super) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&before) => before as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => len as u128,
+    };
+    if start > end || end > len as u128 {
+        let problem = format!("the range {start}..{end} is not within {len} elements");
+        return Err(Error::Memory { problem });
+    }
+    Ok(start as usize..end as usize)
 }
 
 impl<'a, T: DeviceRepr> View<'a, T> {

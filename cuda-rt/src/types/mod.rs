@@ -1,7 +1,9 @@
 //! Rust's side of the types in CUDA's headers.
 
+mod tensor_map;
 mod vectors;
 
+pub use tensor_map::{TensorMap, TiledMap};
 pub use vectors::*;
 
 #[cfg(feature = "half")]
@@ -64,14 +66,4 @@ pub struct TextureObject(pub u64);
 // SAFETY: any bytes are an integer.
 unsafe impl DeviceRepr for TextureObject {
     const LAYOUT: &'static Layout = &Layout::Scalar(Scalar::U64);
-}
-
-/// `CUtensorMap`: what `cuTensorMapEncodeTiled` and its kin fill in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C, align(128))]
-pub struct TensorMap(pub [u64; 16]);
-
-// SAFETY: any bytes are integers.
-unsafe impl DeviceRepr for TensorMap {
-    const LAYOUT: &'static Layout = &Layout::Named { name: "CUtensorMap_st", size: 128 };
 }

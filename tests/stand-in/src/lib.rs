@@ -1,5 +1,6 @@
 //! A stand-in for the CUDA driver. It keeps memory on the host, runs no kernel, and records what each
-//! thread asks of it. It lacks the functions that came with driver 12.4.
+//! thread asks of it. It lacks the functions that came with driver 12.4, and `cuMemGetInfo_v2`.
+//! Only its sm_90 GPUs have clusters, and its sm_70 has no memory pools.
 //!
 //! Handles are small numbers: a context is its GPU's ordinal plus one, a stream's remainder by
 //! eight is its context, and an event holds the stream that it was recorded on.
@@ -20,6 +21,7 @@ thread_local! {
     static LOG: RefCell<String> = const { RefCell::new(String::new()) };
     static TAKEN: RefCell<CString> = RefCell::default();
     static FAILURE: RefCell<Option<(String, u32)>> = const { RefCell::new(None) };
+    static CAPTURING: Cell<usize> = const { Cell::new(0) };
     static PARAMETER_SIZES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -57,13 +59,11 @@ macro_rules! driver {
     )*};
 }
 
+mod launch;
+mod memory;
+
 fn new_handle() -> usize {
     HANDLES.fetch_add(1, Relaxed) * 8 + CONTEXT.get()
-}
-
-/// Memory that is never freed, filled so that a missing write shows.
-fn allocate(bytes: usize) -> u64 {
-    (vec![0xabu8; bytes + 256].leak().as_mut_ptr() as u64).next_multiple_of(256)
 }
 
 driver! {
@@ -77,6 +77,8 @@ driver! {
     stand_in_record_parameters(sizes: *const usize, count: usize) {
         PARAMETER_SIZES.set(std::slice::from_raw_parts(sizes, count).to_vec());
     }
+
+    stand_in_capture(stream: usize) { CAPTURING.set(stream) }
 
     cuInit(_flags: u32) {}
     cuDriverGetVersion(version: *mut i32) { *version = 12020 }
@@ -93,7 +95,10 @@ driver! {
             6 | 7 => 65535,
             75 => GPUS[device as usize].0,
             76 => GPUS[device as usize].1,
+            95 => 1,
             97 => 100_000,
+            115 => (GPUS[device as usize] > (7, 0)).into(),
+            120 if GPUS[device as usize].0 >= 9 => 1,
             _ => return INVALID_VALUE,
         }
     }
@@ -105,32 +110,14 @@ driver! {
     cuStreamCreate(stream: *mut usize, _flags: u32) { *stream = new_handle() }
     cuStreamSynchronize(stream: usize) in stream { log!("{stream}: synchronize") }
     cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream { log!("{stream}: wait for {}", *event) }
+    cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = (CAPTURING.get() == stream).into() }
+    cuThreadExchangeStreamCaptureMode(_mode: *mut u32) {}
     cuEventCreate(event: *mut *mut usize, _flags: u32) { *event = Box::into_raw(Box::new(0)) }
     cuEventRecord(event: *mut usize, stream: usize) in stream { *event = stream }
     cuEventQuery(_event: *mut usize) {}
+    cuEventSynchronize(event: *mut usize) { log!("{}: synchronize an event", *event) }
+    cuEventElapsedTime(milliseconds: *mut f32, _start: *mut usize, _end: *mut usize) { *milliseconds = 1.0 }
     cuEventDestroy_v2(event: *mut usize) { drop(Box::from_raw(event)) }
-
-    cuMemAllocAsync(address: *mut u64, bytes: usize, stream: usize) in stream {
-        log!("{stream}: allocate {bytes}");
-        *address = allocate(bytes);
-    }
-    cuMemFreeAsync(_address: u64, stream: usize) in stream { log!("{stream}: free") }
-    cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize, stream: usize) in stream {
-        log!("{stream}: clear {bytes}");
-        to.write_bytes(value, bytes);
-    }
-    cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
-        log!("{stream}: upload {bytes}");
-        to.copy_from(from, bytes);
-    }
-    cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
-        log!("{stream}: download {bytes}");
-        to.copy_from(from, bytes);
-    }
-    cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
-        log!("{stream}: copy {bytes}");
-        to.copy_from(from, bytes);
-    }
 
     cuModuleLoadDataEx(module: *mut usize, image: *const u32, _count: u32, _options: *mut u32, _values: *mut *mut c_void) {
         log!("load {}", if image.read_unaligned() == 0xba55_ed50 { "a fatbin" } else { "text" });
@@ -144,7 +131,7 @@ driver! {
     }
     cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: usize, name: *const c_char) in module {
         *bytes = 4;
-        *address = *VARIABLES.lock().unwrap().entry((module, CStr::from_ptr(name).to_owned())).or_insert_with(|| allocate(4));
+        *address = *VARIABLES.lock().unwrap().entry((module, CStr::from_ptr(name).to_owned())).or_insert_with(|| memory::allocate(4));
     }
     cuFuncGetAttribute(value: *mut i32, which: u32, function: &Function) {
         *value = match which {
@@ -156,14 +143,5 @@ driver! {
     cuFuncSetAttribute(function: &Function, which: u32, value: i32) {
         log!("set attribute {which} of {} to {value}", function.name);
         function.dynamic_shared_limit.store(value, Relaxed);
-    }
-    cuLaunchKernel(
-        function: &Function, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: usize,
-        parameters: *const *const u8, _extra: *mut c_void
-    ) in stream {
-        log!("{stream}: launch {} {gx}x{gy}x{gz} of {bx}x{by}x{bz} with {shared}", function.name);
-        for (index, size) in PARAMETER_SIZES.take().into_iter().enumerate() {
-            log!("{:?}", std::slice::from_raw_parts(*parameters.add(index), size));
-        }
     }
 }

@@ -8,6 +8,9 @@ use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{BinOp, Expr, Ident, UnOp};
 
+const LAUNCH_METHODS: [&str; 5] =
+    ["block", "dynamic_shared_bytes", "cluster", "cooperative", "programmatic"];
+
 pub fn doc(contract: &Contract) -> String {
     let mut doc = format!("Queues the kernel with `{}`.", text(&contract.launch));
     if !contract.conditions.is_empty() {
@@ -59,9 +62,7 @@ impl Rewriter<'_> {
                 let (function, arguments) = (&call.func, all(&call.args));
                 quote!(#function(#(#arguments),*))
             }
-            Expr::MethodCall(call)
-                if call.method == "block" || call.method == "dynamic_shared_bytes" =>
-            {
+            Expr::MethodCall(call) if LAUNCH_METHODS.iter().any(|it| call.method == it) => {
                 let (arguments, method) = (all(&call.args), &call.method);
                 let receiver = self.launch(&call.receiver);
                 quote!(#receiver.#method(#(#arguments),*))

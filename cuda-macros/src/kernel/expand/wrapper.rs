@@ -75,7 +75,10 @@ fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
     let [stream, launch, kernel] =
         ["stream", "launch", "kernel"].map(|name| Ident::new(name, Span::mixed_site()));
     let params = wrapper.params.iter().map(|param| declare(param, wrapper.contract.is_some()));
-    let names = wrapper.params.iter().map(|param| &param.name);
+    let places = wrapper.params.iter().map(|Param { name, kind, .. }| match kind {
+        Kind::Slice { .. } => quote!(#name.place()),
+        _ => quote!(::cuda_rt::__private::by_value(&#name)),
+    });
     let slices = wrapper
         .params
         .iter()
@@ -88,14 +91,14 @@ fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
                 contract::checks(contract, &wrapper.params, &kernel, errors),
             );
             (
-                quote!(#[doc = #doc] pub fn launch(#stream: &::cuda_rt::Stream, #(#params),*)),
+                quote!(#[doc = #doc] pub fn launch(#stream: &impl ::cuda_rt::AsStream, #(#params),*)),
                 quote!(let #launch = #checks;),
             )
         }
         None => {
             let doc = "Queues the kernel.\n\n# Safety\nWith this shape and these arguments it must stay within its memory and have no data race.";
             (
-                quote!(#[doc = #doc] pub unsafe fn launch(#stream: &::cuda_rt::Stream, #launch: ::cuda_rt::Launch, #(#params),*)),
+                quote!(#[doc = #doc] pub unsafe fn launch(#stream: &impl ::cuda_rt::AsStream, #launch: ::cuda_rt::Launch, #(#params),*)),
                 quote!(),
             )
         }
@@ -104,8 +107,9 @@ fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
         #signature -> ::cuda_rt::Result<()> {
             let #kernel = Self::kernel();
             #checks
-            #(let #slices = #kernel.address(#stream, #slices)?;)*
-            unsafe { #kernel.launch_unchecked(#stream, #launch, &mut [#(::cuda_rt::__private::by_value(&#names)),*]) }
+            let #stream = &::cuda_rt::AsStream::target(#stream)?;
+            #(let mut #slices = #slices; let #slices = #kernel.hold(#stream, &mut #slices)?;)*
+            unsafe { #kernel.launch_unchecked(#stream, #launch, &mut [#(#places),*]) }
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::basics::saxpy;
 use crate::driver::stream;
-use cuda_rt::{Launch, Result};
+use cuda_rt::{Launch, Replay, Result, args};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -34,5 +34,20 @@ fn a_typed_launch_allocates_only_the_first_time() -> Result<()> {
     };
     assert!(allocations()? > 0);
     assert_eq!(allocations()?, 0);
+    Ok(())
+}
+
+#[test]
+fn checked_and_replayed_launches_do_not_allocate_either() -> Result<()> {
+    let (a, one, mut replay) = (stream(0), Launch::threads(1), Replay::new());
+    let (x, mut y) = (a.zeros::<f32>(1)?, a.zeros::<f32>(1)?);
+    for round in 0..4 {
+        let before = ALLOCATIONS.get();
+        let mut launch =
+            |_| unsafe { saxpy::kernel().launch(&a, one, args![round, 2f32, &x, &mut y]) };
+        (0..3).try_for_each(&mut launch)?;
+        replay.run(&a, || (0..3).try_for_each(launch))?;
+        assert_eq!(ALLOCATIONS.get() == before, round >= 2);
+    }
     Ok(())
 }

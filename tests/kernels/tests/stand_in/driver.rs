@@ -61,3 +61,8 @@ pub fn context() -> usize {
     call("cuCtxGetCurrent", &raw mut context as usize, 0);
     context
 }
+
+/// Makes this thread see `stream` as being captured.
+pub fn capture(stream: *mut std::ffi::c_void) {
+    call("stand_in_capture", stream.addr(), 0);
+}

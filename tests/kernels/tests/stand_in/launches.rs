@@ -223,17 +223,12 @@ fn variables_are_per_variant_and_ordered_with_launches_on_other_streams() -> Res
     let (a, b) = (stream(0), stream(0));
     counter::count::<32>::write(&a, &1)?;
     counter::count::<64>::write(&a, &2)?;
-    log(&[]);
+    assert!(log(&[&a]).ends_with(&["a: upload 4".into(), "a: synchronize".into()]));
     unsafe { counter::bump::<32>::launch(&b, Launch::threads(1)) }?;
     assert_eq!((counter::count::<32>::read(&a)?, counter::count::<64>::read(&a)?), (1, 2));
     assert_eq!(
-        log(&[&a, &b])[..4],
-        [
-            "b: wait for a",
-            "b: launch bump 1x1x1 of 32x1x1 with 0",
-            "a: wait for b",
-            "a: download 4"
-        ]
+        log(&[&a, &b])[..3],
+        ["b: launch bump 1x1x1 of 32x1x1 with 0", "a: wait for b", "a: download 4"]
     );
     assert_error(counter::MODULE.kernel("bump"), &["for block size 32", "`variant`"]);
     assert_eq!(counter::MODULE.variant("bump", 64)?.block(), Some([64, 1, 1]));

@@ -6,9 +6,13 @@
 mod allocations;
 mod contracts;
 mod driver;
+mod foreign;
 mod launches;
 mod memory;
+mod modern;
+mod pinned;
 mod programs;
+mod replay;
 
 #[cuda_rt::kernel("fixed/basics")]
 mod basics {}

@@ -9,8 +9,7 @@ fn one_stream_needs_no_events() -> Result<()> {
     a.copy(x.slice(1..)?, y.slice_mut(..=1)?)?;
     assert_eq!(a.download(&y)?, [2, 3, 0, 0]);
     drop(x);
-    let expected =
-        "allocate 6,upload 6,synchronize,allocate 8,clear 8,copy 4,download 8,synchronize,free";
+    let expected = "allocate 6,upload 6,allocate 8,clear 8,copy 4,download 8,synchronize,free";
     assert_eq!(
         log(&[&a]),
         expected.split(',').map(|work| format!("a: {work}")).collect::<Vec<_>>()
@@ -100,7 +99,7 @@ fn a_status_of_not_ready_is_no_error() -> Result<()> {
     let event = stream(0).record()?;
     fail_next(c"cuEventQuery", 600);
     assert_eq!((event.is_done()?, event.is_done()?), (false, true));
-    assert_eq!(event.synchronize(), Err(Error::OldDriver { function: "cuEventSynchronize" }));
+    assert_eq!(Device::new(0)?.memory(), Err(Error::OldDriver { function: "cuMemGetInfo_v2" }));
     Ok(())
 }
 
@@ -138,4 +137,30 @@ fn invalid_bools_and_enums_never_reach_safe_code() -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_gpu_without_memory_pools_frees_after_a_wait() -> Result<()> {
+    let (a, b) = (stream(3), stream(3));
+    let x = a.upload(&[5u8])?;
+    assert_eq!(b.download(&x)?, [5]);
+    assert_eq!(log(&[])[0], "allocate 1");
+    drop(x);
+    assert_eq!(log(&[&a, &b]), ["a: wait for b", "a: synchronize", "free"]);
+    Ok(())
+}
+
+#[test]
+fn a_fault_says_that_the_gpu_is_lost_and_other_errors_do_not() {
+    let a = stream(0);
+    for (code, is_fault) in
+        [(700, true), (716, true), (719, true), (2, false), (701, false), (720, false)]
+    {
+        fail_next(c"cuStreamSynchronize", code);
+        let error = a.synchronize().unwrap_err();
+        assert_eq!(
+            (error.is_fault(), error.to_string().contains("until this process ends")),
+            (is_fault, is_fault)
+        );
+    }
 }

@@ -65,6 +65,6 @@ fn bad_code_does_not_reach_the_driver() {
     assert_eq!(log(&[]), [""; 0]);
     assert_error(
         unsafe { Program::load(device, fatbin) },
-        &["has no cuModuleGetFunctionCount; upgrade it"],
+        &["has no cuModuleGetFunctionCount; upgrade it to CUDA 12.4"],
     );
 }

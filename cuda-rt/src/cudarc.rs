@@ -1,0 +1,69 @@
+//! cudarc's streams and memory as arguments of wrappers.
+//!
+//! Only its concrete types are trusted: anyone can implement its traits in safe code.
+
+use crate::driver::sys::Handle;
+use crate::memory::{Address, Held, pointer_arguments};
+use crate::stream::Target;
+use crate::{AsStream, Device, DeviceRepr, Error, Result};
+use cudarc::driver::{
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
+};
+use std::sync::Arc;
+
+impl AsStream for CudaStream {
+    #[inline]
+    fn target(&self) -> Result<Target<'_>> {
+        let ordinal = self.context().ordinal();
+        let device = Device::new(ordinal)?;
+        if device.as_raw() != self.context().cu_ctx().cast() {
+            return Err(Error::WrongContext { ordinal });
+        }
+        // SAFETY: the stream is in this context, and stays borrowed.
+        let plain = unsafe { Target::foreign(device, Handle(self.cu_stream().cast())) };
+        Ok(Target { cudarc: Some(self), ..plain })
+    }
+}
+
+/// Holds memory that belongs to the stream `owner`. `access` is cudarc's way to use it on a stream.
+#[inline]
+fn hold<'a>(
+    owner: &'a CudaStream,
+    stream: &'a Target<'a>,
+    access: impl FnOnce(&'a CudaStream) -> (u64, SyncOnDrop<'a>),
+) -> Result<Held<'a>> {
+    // cudarc orders the streams of one `CudaContext` value, and knows nothing of others.
+    let (mut held, guard) = match stream.cudarc {
+        Some(peer) if Arc::ptr_eq(peer.context(), owner.context()) => {
+            let (address, guard) = access(peer);
+            (Held::bare(address), guard)
+        }
+        _ => {
+            let (home, (address, guard)) = (owner.target()?, access(owner));
+            (Held::visit(address, home, stream)?, guard)
+        }
+    };
+    held.guard = Some(guard);
+    Ok(held)
+}
+
+macro_rules! memory {
+    ($access:tt, $pointer:ident: $($ty:ty),*) => {$(
+        impl<T: DeviceRepr> Address for $ty {
+            #[inline]
+            fn hold<'a>(&'a mut self, stream: &'a Target<'a>) -> Result<Held<'a>> {
+                // SAFETY: the memory keeps its stream alive, and is borrowed for `'a`.
+                let owner = unsafe { &*Arc::as_ptr(self.stream()) };
+                hold(owner, stream, |stream| self.$pointer(stream))
+            }
+
+            fn length(&self) -> Option<usize> {
+                Some(self.len())
+            }
+        }
+        pointer_arguments!($access $ty);
+    )*};
+}
+
+memory!(const, device_ptr: &CudaSlice<T>, CudaView<'_, T>, &CudaView<'_, T>, &CudaViewMut<'_, T>);
+memory!(mut, device_ptr_mut: &mut CudaSlice<T>, CudaViewMut<'_, T>, &mut CudaViewMut<'_, T>);

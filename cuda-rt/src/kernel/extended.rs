@@ -1,0 +1,159 @@
+//! Launches in clusters, cooperative ones and programmatic ones.
+
+use super::Function;
+use crate::driver::{call, query, sys};
+use crate::launch::{Mode, Shape};
+use crate::stream::Target;
+use crate::{Error, Launch, Result};
+use std::ffi::c_void;
+
+/// The blocks in a cluster that every GPU with clusters allows.
+const PORTABLE_CLUSTER: u64 = 8;
+
+impl Function {
+    /// How many blocks the GPU holds at once, which is the largest cooperative grid.
+    ///
+    /// The block, the shared memory and the cluster are those of `launch`. An empty launch has none.
+    pub fn resident_blocks(&self, launch: Launch) -> Result<u64> {
+        const NAME: &str = "the kernel";
+        let Some(shape) = self.prepare(NAME, &launch)? else { return Ok(0) };
+        self.allow_cluster(NAME, &shape)?;
+        self.residency(&shape)
+    }
+
+    /// # Safety
+    /// As [`launch`](Self::launch).
+    pub(super) unsafe fn launch_extended(
+        &self,
+        name: &str,
+        stream: &Target<'_>,
+        shape: &Shape,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        let mut shape = *shape;
+        self.allow_cluster(name, &shape)?;
+        if shape.mode.is_cooperative {
+            if !self.device().abilities().cooperation {
+                return Err(refusal(
+                    name,
+                    format!("{:?} has no cooperative launches", self.device()),
+                ));
+            }
+            let (blocks, most) = (product(shape.grid), self.residency(&shape)?);
+            if blocks > most {
+                return Err(refusal(
+                    name,
+                    format!(
+                        "a cooperative grid of {blocks} blocks is more than the {most} that this GPU holds at once; see `resident_blocks`"
+                    ),
+                ));
+            }
+        }
+        // Overlap is only ever a permission, so older GPUs do without.
+        shape.mode.is_programmatic &= self.device().compute_capability().major >= 9;
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        stream.submit(|| unsafe {
+            configured(&shape, stream.handle, |config| {
+                call!(cuLaunchKernelEx(
+                    config,
+                    self.handle,
+                    params.as_mut_ptr(),
+                    std::ptr::null_mut()
+                ))
+            })
+        })
+    }
+
+    /// Checks the cluster's size, and opts in where that is beyond the portable one.
+    fn allow_cluster(&self, name: &str, shape: &Shape) -> Result<()> {
+        let Some(size) = shape.mode.cluster.map(product) else { return Ok(()) };
+        if !self.device().abilities().clusters {
+            return Err(refusal(
+                name,
+                format!("{:?} has no clusters; they need sm_90", self.device()),
+            ));
+        }
+        if size <= PORTABLE_CLUSTER {
+            return Ok(());
+        }
+        let unclustered = Shape { mode: Mode::default(), ..*shape };
+        // SAFETY: the function is alive, and the second call only stores an integer.
+        let most = self.device().enter(|| unsafe {
+            call!(cuFuncSetAttribute(
+                self.handle,
+                sys::FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                1
+            ))?;
+            configured(&unclustered, sys::Handle::default(), |config| {
+                query!(cuOccupancyMaxPotentialClusterSize(self.handle, config))
+            })
+        })?;
+        match size <= most.unsigned_abs().into() {
+            true => Ok(()),
+            false => Err(refusal(
+                name,
+                format!(
+                    "a cluster of {size} blocks is more than the {most} that this GPU allows it"
+                ),
+            )),
+        }
+    }
+
+    fn residency(&self, shape: &Shape) -> Result<u64> {
+        let (threads, shared) = (product(shape.block) as i32, shape.dynamic_shared_bytes as usize);
+        let cluster = shape.mode.cluster;
+        let only_clustered = Shape { mode: Mode { cluster, ..Mode::default() }, ..*shape };
+        // SAFETY: the function is alive, and the calls only store an integer.
+        let count = self.device().enter(|| unsafe {
+            match cluster {
+                Some(_) => configured(&only_clustered, sys::Handle::default(), |config| {
+                    query!(cuOccupancyMaxActiveClusters(self.handle, config))
+                }),
+                None => query!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    self.handle,
+                    threads,
+                    shared
+                )),
+            }
+        })?;
+        let each = cluster.map_or(self.device().limits().multiprocessors.into(), product);
+        Ok(u64::from(count.unsigned_abs()) * each)
+    }
+}
+
+/// Lends `work` the driver's description of `shape`.
+fn configured<T>(
+    shape: &Shape,
+    stream: sys::Handle,
+    work: impl FnOnce(&sys::LaunchConfig) -> T,
+) -> T {
+    const ON: [u32; 3] = [1, 0, 0];
+    let Shape { grid, block, dynamic_shared_bytes: shared_bytes, mode } = *shape;
+    let mut attributes = [const { sys::LaunchAttribute { id: 0, padding: 0, value: [0; 16] } }; 3];
+    let mut attribute_count = 0;
+    for (id, value) in [
+        (sys::LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, mode.cluster),
+        (sys::LAUNCH_ATTRIBUTE_COOPERATIVE, mode.is_cooperative.then_some(ON)),
+        (
+            sys::LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            mode.is_programmatic.then_some(ON),
+        ),
+    ] {
+        if let Some(value) = value {
+            let attribute = &mut attributes[attribute_count as usize];
+            attribute.id = id;
+            attribute.value[..3].copy_from_slice(&value);
+            attribute_count += 1;
+        }
+    }
+    let attributes = attributes.as_ptr();
+    work(&sys::LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count })
+}
+
+fn product(sides: [u32; 3]) -> u64 {
+    sides.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+}
+
+fn refusal(kernel: &str, problem: String) -> Error {
+    Error::Shape { kernel: kernel.to_owned(), problem }
+}

@@ -1,0 +1,120 @@
+use crate::driver::{capture, fail_next, log, stream};
+use crate::{assert_error, basics};
+use cuda_rt::{Launch, Replay, Result, Stream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+const PLAIN: &str = "a: launch saxpy 1x1x1 of 256x1x1 with 0";
+const GRAPH: &str = "a: graph saxpy<1>(1) saxpy<1>(2) saxpy<1>(3)";
+
+fn launch(stream: &Stream, ns: &[i32]) -> Result<()> {
+    ns.iter().try_for_each(|&n| unsafe {
+        basics::saxpy::launch(stream, Launch::threads(n), n, 0.0, None, None)
+    })
+}
+
+/// A replay that has a graph of `launch(a, &[1, 2, 3])`.
+fn warm(a: &Stream) -> Replay {
+    let mut replay = Replay::new();
+    basics::saxpy::kernel().load(a.device()).unwrap();
+    log(&[]);
+    (0..2).for_each(|_| replay.run(a, || launch(a, &[1, 2, 3])).unwrap());
+    assert_eq!(log(&[a]), [PLAIN, PLAIN, PLAIN, "instantiate", GRAPH]);
+    replay
+}
+
+#[test]
+fn only_what_changed_is_patched() -> Result<()> {
+    let a = stream(0);
+    let mut replay = warm(&a);
+    replay.run(&a, || launch(&a, &[1, 2, 3]))?;
+    replay.run(&a, || launch(&a, &[1, 257, 3]))?;
+    assert_eq!(log(&[&a]), [GRAPH, "patch 1", "a: graph saxpy<1>(1) saxpy<2>(257) saxpy<1>(3)"]);
+    assert_eq!((replay.counts().graphs, replay.counts().replayed), (1, 3));
+    Ok(())
+}
+
+#[test]
+fn another_sequence_is_launched_plainly_and_then_replayed() -> Result<()> {
+    let a = stream(0);
+    let mut replay = warm(&a);
+    for ns in [&[1, 2, 3, 4][..], &[1, 2, 3]] {
+        replay.run(&a, || launch(&a, ns))?;
+        assert_eq!(log(&[&a]), vec![PLAIN; ns.len()]);
+        replay.run(&a, || launch(&a, ns))?;
+        assert_eq!((log(&[])[0].as_str(), replay.counts().replayed), ("instantiate", ns.len()));
+    }
+    Ok(())
+}
+
+#[test]
+fn other_work_comes_after_the_launches_before_it() -> Result<()> {
+    let (a, b) = (stream(0), stream(0));
+    let (mut replay, mut x) = (warm(&a), a.zeros::<u8>(1)?);
+    let mut order = |work: &mut dyn FnMut() -> Result<()>| {
+        log(&[]);
+        replay.run(&a, || launch(&a, &[1, 2, 3]).and_then(|()| work())).map(|()| log(&[&a, &b]))
+    };
+    assert_eq!(order(&mut || a.clear(&mut x))?, [GRAPH, "a: clear 1"]);
+    assert_eq!(order(&mut || b.clear(&mut x))?, [GRAPH, "b: wait for a", "b: clear 1"]);
+    assert_eq!(order(&mut || a.device().synchronize())?, [GRAPH, "synchronize the device"]);
+    assert_eq!(
+        order(&mut || a.zeros::<u8>(2).map(drop))?,
+        ["a: allocate 2", "a: clear 2", GRAPH, "a: free"]
+    );
+    let from_a_thread =
+        || std::thread::scope(|it| it.spawn(|| a.record().map(|_| log(&[&a]))).join());
+    assert!(
+        order(&mut || from_a_thread().unwrap().map(|log| assert_eq!(log, [GRAPH])))?.is_empty()
+    );
+    Ok(())
+}
+
+#[test]
+fn frees_that_wait_make_room_when_memory_runs_out() -> Result<()> {
+    let a = stream(1);
+    let (x, mut replay) = (a.zeros::<u8>(1)?, warm(&a));
+    let _y = replay.run(&a, || {
+        launch(&a, &[1, 2, 3])?;
+        drop(x);
+        fail_next(c"cuMemAllocAsync", 2);
+        a.zeros::<u8>(2)
+    })?;
+    assert_eq!(log(&[&a]), [GRAPH, "a: free", "a: allocate 2", "a: clear 2"]);
+    Ok(())
+}
+
+#[test]
+fn launches_before_an_error_or_a_panic_still_run() -> Result<()> {
+    let a = stream(0);
+    let mut replay = warm(&a);
+    assert_error(replay.run(&a, || launch(&a, &[1, 2, 3, -1])), &["negative"]);
+    let panicking = || replay.run(&a, || launch(&a, &[1, 2, 3]).map(|()| panic!("planted")));
+    assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
+    launch(&a, &[1])?;
+    assert_eq!(log(&[&a]), [GRAPH, GRAPH, PLAIN]);
+    Ok(())
+}
+
+#[test]
+fn without_a_graph_the_launches_are_plain_and_name_their_failure() -> Result<()> {
+    let a = stream(0);
+    let mut replay = warm(&a);
+    fail_next(c"cuGraphLaunch", 801);
+    replay.run(&a, || launch(&a, &[1, 2, 3]))?;
+    assert_eq!(log(&[&a]), [PLAIN; 3]);
+    fail_next(c"cuLaunchKernel", 701);
+    let ignoring = replay.run(&a, || launch(&a, &[1, 2, 3]).map(|()| _ = a.as_raw()));
+    assert_error(ignoring, &["`saxpy`", "ERROR_701"]);
+    Ok(())
+}
+
+#[test]
+fn a_replay_inside_a_replay_or_a_capture_is_plain() -> Result<()> {
+    let a = stream(0);
+    let (mut outer, mut inner) = (warm(&a), warm(&a));
+    outer.run(&a, || launch(&a, &[1]).and_then(|()| inner.run(&a, || launch(&a, &[2, 3]))))?;
+    capture(a.as_raw());
+    inner.run(&a, || launch(&a, &[1, 2, 3]))?;
+    assert_eq!(log(&[&a]), [GRAPH, PLAIN, PLAIN, PLAIN]);
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! Memory and copies.
+
+use super::*;
+
+/// The start and length of each piece of page-locked memory.
+static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+/// Memory that is never freed, filled so that a missing write shows.
+pub fn allocate(bytes: usize) -> u64 {
+    (vec![0xabu8; bytes + 256].leak().as_mut_ptr() as u64).next_multiple_of(256)
+}
+
+driver! {
+    cuMemAllocAsync(address: *mut u64, bytes: usize, stream: usize) in stream {
+        log!("{stream}: allocate {bytes}");
+        *address = allocate(bytes);
+    }
+    cuMemFreeAsync(_address: u64, stream: usize) in stream { log!("{stream}: free") }
+    cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: clear {bytes}");
+        to.write_bytes(value, bytes);
+    }
+    cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: upload {bytes}");
+        to.copy_from(from, bytes);
+    }
+    cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: download {bytes}");
+        to.copy_from(from, bytes);
+    }
+    cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: usize) in stream {
+        log!("{stream}: copy {bytes}");
+        to.copy_from(from, bytes);
+    }
+    cuMemAlloc_v2(address: *mut u64, bytes: usize) {
+        log!("allocate {bytes}");
+        *address = allocate(bytes);
+    }
+    cuMemFree_v2(_address: u64) { log!("free") }
+    cuMemHostAlloc(address: *mut u64, bytes: usize, _flags: u32) {
+        *address = allocate(bytes);
+        PINNED.lock().unwrap().insert(*address as usize, bytes);
+    }
+    cuMemFreeHost(_address: u64) { log!("free pinned memory") }
+    cuPointerGetAttributes(_count: u32, _which: *const u32, values: *const *mut u32, address: usize) {
+        **values = PINNED.lock().unwrap().iter().any(|(&start, len)| (start..start + len).contains(&address)).into();
+    }
+    cuTensorMapEncodeTiled(
+        _map: *mut u8, data_type: u32, rank: u32, _address: u64, shape: *const u64, strides: *const u64,
+        tile: *const u32, steps: *const u32, _interleave: u32, swizzle: u32, l2: u32, fill: u32
+    ) {
+        use std::slice::from_raw_parts as list;
+        let rank = rank as usize;
+        let geometry = (list(shape, rank), list(strides, rank - 1), list(tile, rank), list(steps, rank));
+        log!("map {geometry:?} with {:?}", [data_type, swizzle, l2, fill]);
+    }
+}
