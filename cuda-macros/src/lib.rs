@@ -33,6 +33,15 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::run(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Holds every kernel that this package's `build.rs` built against the driver of a GPU.
+///
+/// `cuda_rt::verify!(device)?` gives a `Verification`, which lists any difference. A program that
+/// calls it embeds all those kernels.
+#[proc_macro]
+pub fn verify(device: TokenStream) -> TokenStream {
+    kernel::verify(device.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 /// Marks a test that needs a GPU.
 ///
 /// It runs in a process of its own, so that a kernel's fault fails this test alone. Without a GPU it

@@ -56,6 +56,8 @@ pub struct Limits {
     pub grid: [u32; 3],
     /// The most bytes of shared memory for a block, static and dynamic together.
     pub shared_bytes_per_block: usize,
+    /// The bytes of shared memory that the system keeps in each block, besides those.
+    pub reserved_shared_bytes: usize,
     /// The number of multiprocessors.
     pub multiprocessors: u32,
 }
@@ -218,6 +220,9 @@ impl State {
                 grid: sides(sys::DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
                 shared_bytes_per_block: attribute(
                     sys::DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                )? as usize,
+                reserved_shared_bytes: attribute(
+                    sys::DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
                 )? as usize,
                 multiprocessors: attribute(sys::DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             },

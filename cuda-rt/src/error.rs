@@ -43,6 +43,10 @@ pub enum Error {
     WrongDevice { owner: usize, stream: usize },
     /// Another library's stream or memory is not in the primary context of GPU `ordinal`.
     WrongContext { ordinal: usize },
+    /// This release does not know the limits of the GPU.
+    UnknownArch(crate::UnknownArch),
+    /// Tuning, or reading its saved result, has a `problem`.
+    Tuning { problem: String },
     /// A length, range or alignment has a `problem`.
     Memory { problem: String },
     /// The element at `index` in device memory is no valid value of the type `ty`.
@@ -161,9 +165,11 @@ impl fmt::Display for Error {
             Self::Condition { kernel, condition, values } => {
                 write!(f, "cannot launch `{kernel}`: it requires `{condition}`, but {values}")
             }
-            Self::Name { problem } | Self::Program { problem } | Self::Memory { problem } => {
-                f.write_str(problem)
-            }
+            Self::UnknownArch(error) => error.fmt(f),
+            Self::Tuning { problem }
+            | Self::Name { problem }
+            | Self::Program { problem }
+            | Self::Memory { problem } => f.write_str(problem),
             Self::WrongDevice { owner, stream } => {
                 write!(
                     f,

@@ -34,6 +34,8 @@ pub(crate) struct BlockRules {
     pub has_bounds: bool,
     pub max_threads: u32,
     pub static_shared_bytes: usize,
+    /// What the build script declares, which is the default and the least.
+    pub dynamic_shared_bytes: usize,
     /// Its `__cluster_dims__`.
     pub cluster: Option<[u32; 3]>,
 }
@@ -92,6 +94,8 @@ impl Launch {
     }
 
     /// Sets the size of each block's `extern __shared__` array. More than 48 KiB needs nothing else.
+    ///
+    /// A kernel for which build.rs declares that size needs no call.
     #[inline]
     pub fn dynamic_shared_bytes(self, bytes: impl Integer) -> Self {
         Self { dynamic_shared_bytes: bytes.to_u64(), ..self }
@@ -171,8 +175,7 @@ impl Launch {
             },
             block: within("block", block, gpu.block)?,
             grid: within("grid", grid, gpu.grid)?,
-            dynamic_shared_bytes: self
-                .shared_bytes(kernel.static_shared_bytes, gpu.shared_bytes_per_block)?,
+            dynamic_shared_bytes: self.shared_bytes(kernel, gpu.shared_bytes_per_block)?,
         }))
     }
 
@@ -218,8 +221,12 @@ impl Launch {
     }
 
     #[inline]
-    fn shared_bytes(&self, fixed: usize, most: usize) -> Result<u32, String> {
-        match self.dynamic_shared_bytes {
+    fn shared_bytes(&self, kernel: &BlockRules, most: usize) -> Result<u32, String> {
+        let (fixed, declared) = (kernel.static_shared_bytes, kernel.dynamic_shared_bytes as u64);
+        match self.dynamic_shared_bytes.map(|bytes| if bytes == 0 { declared } else { bytes }) {
+            Some(bytes) if bytes < declared => Err(format!(
+                "build.rs declares {declared} bytes of dynamic shared memory for it, more than {bytes}; leave `dynamic_shared_bytes` out"
+            )),
             Some(bytes) if bytes <= most.saturating_sub(fixed) as u64 => Ok(bytes as u32),
             Some(bytes) => Err(format!(
                 "{bytes} dynamic and {fixed} static bytes of shared memory are more than the {most} that this GPU allows a block"

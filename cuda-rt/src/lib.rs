@@ -29,9 +29,10 @@ mod repr;
 mod stream;
 mod switches;
 pub mod testing;
+mod tune;
 pub mod types;
 
-pub use cuda_macros::{DeviceRepr, gpu_test, kernel};
+pub use cuda_macros::{DeviceRepr, gpu_test, kernel, verify};
 pub use cuda_model::layout::{self, Layout};
 pub use cuda_model::prototype::Prototype;
 pub use cuda_model::signature::Scalar;
@@ -41,7 +42,8 @@ pub use device::{Device, Limits, MemoryInfo};
 pub use error::{DriverError, Error, Result};
 pub use event::Event;
 pub use kernel::{
-    Arg, Built, Figures, Function, Kernel, Module, Parameter, Program, ProgramKernel,
+    Arg, Built, Difference, Figures, Function, Kernel, MacroValues, Module, Parameter, Program,
+    ProgramKernel, Variant, Variants, Verification, verify,
 };
 pub use launch::{Dim, Launch};
 pub use memory::{
@@ -51,11 +53,12 @@ pub use number::Integer;
 pub use replay::{Replay, ReplayCounts};
 pub use repr::{DeviceRepr, Pointee, Void};
 pub use stream::{AsStream, RawStream, Stream};
+pub use tune::{Outputs, Tuner};
 
 /// What generated code uses. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::kernel::{Build, Image, Source, Spec, Variable, by_value};
+    pub use crate::kernel::{Build, Chosen, Image, Source, Spec, Variable, VariantSpec, by_value};
     pub use crate::memory::{Held, Length};
     pub use crate::number::{Number, Truth};
     pub use crate::repr::is_valid_at;

@@ -1,6 +1,8 @@
-//! Every kernel of the examples, for those that list them.
+//! The kernels that several examples share.
 
-use cuda_rt::{Module, kernel};
+pub mod tunable;
+
+use cuda_rt::kernel;
 
 #[kernel("kernels/family.cu")]
 pub mod family {}
@@ -34,18 +36,3 @@ pub mod types {}
 
 #[kernel("kernels/polynomial.ptx", source = "kernels/polynomial.cu")]
 pub mod polynomial {}
-
-/// One for each file.
-pub static MODULES: [&Module; 11] = [
-    &family::MODULE,
-    &globals::MODULE,
-    &names::MODULE,
-    &reduce::MODULE,
-    &saxpy::MODULE,
-    &structs::MODULE,
-    &templates::MODULE,
-    &tensor_map::MODULE,
-    &texture::MODULE,
-    &types::MODULE,
-    &polynomial::MODULE,
-];

@@ -27,6 +27,28 @@ fn main() -> Result<()> {
     if cfg!(feature = "mistralrs") {
         mistralrs(&out)?;
     }
+    if cfg!(feature = "verify") {
+        candle_four_ways()?;
+    }
+    Ok(())
+}
+
+/// The candle set in shards and whole, optimised and for a debugger.
+fn candle_four_ways() -> Result<()> {
+    let (folder, mut build) = (corpus::candle()?, Build::new());
+    for (way, split, debug) in [
+        ("sharded", true, false),
+        ("whole", false, false),
+        ("debug", true, true),
+        ("debug-whole", false, true),
+    ] {
+        for name in corpus::CANDLE_FILES {
+            build.file_with(folder.join(name), |f| {
+                f.name(format!("{way}/{name}")).split(split).device_debug(debug)
+            });
+        }
+    }
+    build.flags(corpus::CANDLE_FLAGS).compile();
     Ok(())
 }
 

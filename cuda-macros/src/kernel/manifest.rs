@@ -48,6 +48,14 @@ impl File {
         }
     }
 
+    /// Every file of the package.
+    pub fn all() -> Result<Vec<Self>> {
+        let manifest =
+            current().map_err(|message| Error::new(proc_macro2::Span::call_site(), message))?;
+        let file = |index| Self { manifest: manifest.clone(), index, ptx: None, source: None };
+        Ok((0..manifest.modules.len()).map(file).collect())
+    }
+
     pub fn module(&self) -> &Module {
         &self.manifest.modules[self.index]
     }

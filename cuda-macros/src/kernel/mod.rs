@@ -20,3 +20,7 @@ pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> 
     tokens.extend(errors.into_tokens());
     Ok(tokens)
 }
+
+pub fn verify(device: TokenStream) -> syn::Result<TokenStream> {
+    Ok(expand::verify(&syn::parse2(device)?, &manifest::File::all()?))
+}

@@ -1,11 +1,11 @@
 //! Kernels that are embedded in the executable.
 
-use super::{Arg, Build, Figures, Function, Image, Parameter, Source};
+use super::{Arg, Build, Figures, Function, Image, Parameter, Source, VariantSpec};
 use crate::chain::Chain;
 use crate::memory::{Address, Held};
 use crate::number::{Number, Truth};
 use crate::stream::Target;
-use crate::{Arch, AsStream, Code, Device, Error, Launch, Result};
+use crate::{Arch, AsStream, Code, Device, Error, Launch, Resources, Result};
 use std::ffi::c_void;
 use std::fmt;
 
@@ -22,6 +22,9 @@ pub trait Built {
     /// Its resources on each architecture.
     const FIGURES: Figures;
 
+    /// The dynamic shared memory that the build script declares for it.
+    const DYNAMIC_SHARED_BYTES: usize = 0;
+
     /// The kernel, with its types erased.
     fn kernel() -> &'static Kernel;
 }
@@ -37,6 +40,10 @@ pub struct Spec {
     pub parameters: &'static [Parameter],
     /// The block that its variant or its declaration fixes.
     pub block: Option<[u32; 3]>,
+    /// Its variant, if its file has any.
+    pub variant: Option<&'static VariantSpec>,
+    /// What the build script declares.
+    pub dynamic_shared_bytes: usize,
     /// Where the source defines it, unless that is everywhere.
     pub only_on: &'static [Arch],
     /// The image that has it.
@@ -157,7 +164,7 @@ impl Kernel {
         Err(Error::Condition { kernel: self.name().to_owned(), condition, values })
     }
 
-    fn build_for(&self, device: Device) -> Option<(&Image, &Build)> {
+    pub(super) fn build_for(&self, device: Device) -> Option<(&Image, &Build)> {
         let image = self.spec.image?;
         let code = image.code_for(device)?;
         Some((image, self.spec.figures.0.iter().find(|build| build.0 == code)?))
@@ -165,8 +172,8 @@ impl Kernel {
 
     #[cold]
     fn load_first(&self, device: Device) -> Result<&Function> {
-        let Spec { name, source, block, only_on, figures, .. } = self.spec;
-        let Some((image, &Build(_, symbol, bounds, _))) = self.build_for(device) else {
+        let Spec { name, source, block, only_on, figures, dynamic_shared_bytes, .. } = self.spec;
+        let Some((image, &Build(_, symbol, bounds, built))) = self.build_for(device) else {
             return Err(source.no_code(
                 name,
                 device,
@@ -174,9 +181,10 @@ impl Kernel {
                 only_on,
             ));
         };
+        let built = built.unwrap_or(Resources { dynamic_shared_bytes, ..Resources::NONE });
         let function = image
             .load(device, source)
-            .and_then(|module| Function::new(module, symbol, bounds, block));
+            .and_then(|module| Function::new(module, symbol, bounds, block, built));
         let function = function.map_err(|error| match error {
             Error::Load { file, error, details } => {
                 Error::Load { file: format!("`{name}` of {file}"), error, details }
@@ -189,7 +197,7 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Kernel({} of {})", self.name(), self.file())
+        write!(f, "Kernel({} of {}{})", self.name(), self.file(), self.with_variant())
     }
 }
 
@@ -202,6 +210,8 @@ macro_rules! __wrapper_items {
         pub const RESOURCES: $crate::Figures = <Self as $crate::Built>::FIGURES;
         /// Bytes of `__shared__` variables in each block: the most on any architecture.
         pub const STATIC_SHARED_BYTES: usize = Self::RESOURCES.largest().static_shared_bytes;
+        /// Bytes of `extern __shared__` memory that build.rs declares, and that each launch has.
+        pub const DYNAMIC_SHARED_BYTES: usize = <Self as $crate::Built>::DYNAMIC_SHARED_BYTES;
         /// Registers for each thread: the most on any architecture.
         pub const REGISTERS: u32 = Self::RESOURCES.largest().registers;
         /// Bytes of local memory for each thread: the most on any architecture.

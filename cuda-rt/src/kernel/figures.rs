@@ -2,6 +2,7 @@
 
 use crate::{Arch, BlockLimit, Code, Device, Resources, Spills};
 use std::ffi::CStr;
+use std::sync::LazyLock;
 
 /// A kernel in one entry of a fatbin: the entry, its symbol, its launch bounds and its figures.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +30,7 @@ impl Figures {
 
     /// Those of the machine code that `device` runs. PTX has none.
     pub fn on_device(self, device: Device) -> Option<Resources> {
-        let code = Code::choose(self.0.iter().map(|build| build.0), device.compute_capability())?;
+        let code = code_for(self.0.iter().map(|build| build.0), device)?;
         self.0.iter().find(|build| build.0 == code)?.3
     }
 
@@ -50,6 +51,14 @@ impl Figures {
     pub fn iter(self) -> impl Iterator<Item = (Arch, Resources)> {
         self.0.iter().filter_map(|build| Some((build.0.arch(), build.3?)))
     }
+}
+
+/// The one of `codes` that `device` runs. The driver's own switch makes it ignore machine code.
+pub(super) fn code_for(codes: impl Iterator<Item = Code>, device: Device) -> Option<Code> {
+    static ONLY_PTX: LazyLock<bool> =
+        LazyLock::new(|| std::env::var_os("CUDA_FORCE_PTX_JIT").is_some_and(|value| value == "1"));
+    let allowed = codes.filter(|code| matches!(code, Code::Ptx(_)) || !*ONLY_PTX);
+    Code::choose(allowed, device.compute_capability())
 }
 
 const fn worse(a: Resources, b: Resources) -> Resources {

@@ -26,11 +26,13 @@ pub struct Function {
 
 impl Function {
     /// Finds `symbol`, whose code has these `bounds` and whose declaration may fix its `block`.
+    /// `built` has the figures that the driver does not know.
     pub(crate) fn new(
         module: Arc<Loaded>,
         symbol: &CStr,
         bounds: Option<BlockLimit>,
         block: Option<[u32; 3]>,
+        built: Resources,
     ) -> Result<Self> {
         let handle = module.function(symbol)?;
         let attribute = |which| attribute(module.device, handle, which);
@@ -38,7 +40,10 @@ impl Function {
             registers: attribute(sys::FUNC_ATTRIBUTE_NUM_REGS)?,
             static_shared_bytes: attribute(sys::FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize,
             local_bytes: attribute(sys::FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as usize,
-            ..Resources::NONE
+            reserved_shared_bytes: module.device.limits().reserved_shared_bytes,
+            constant_bytes: attribute(sys::FUNC_ATTRIBUTE_CONST_SIZE_BYTES)? as usize,
+            max_threads_per_block: attribute(sys::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            ..built
         };
         let side = |side| attribute(sys::FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + side);
         let cluster = match module.device.abilities().clusters && side(0)? != 0 {
@@ -53,7 +58,8 @@ impl Function {
                 block
             },
             has_bounds: bounds.is_some(),
-            max_threads: attribute(sys::FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            max_threads: resources.max_threads_per_block,
+            dynamic_shared_bytes: resources.dynamic_shared_bytes,
             static_shared_bytes: resources.static_shared_bytes,
         };
         static COUNT: AtomicU64 = AtomicU64::new(0);
@@ -67,7 +73,7 @@ impl Function {
         self.module.device
     }
 
-    /// Its figures, from the driver.
+    /// Its figures, from the driver. See [`Kernel::resources`](crate::Kernel::resources).
     pub fn resources(&self) -> Resources {
         self.resources
     }

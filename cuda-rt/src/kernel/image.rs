@@ -44,7 +44,7 @@ impl Image {
 
     /// The entry that `device` runs.
     pub(super) fn code_for(&self, device: Device) -> Option<Code> {
-        Code::choose(self.codes.iter().copied(), device.compute_capability())
+        super::figures::code_for(self.codes.iter().copied(), device)
     }
 
     /// Its module on `device`. Each declaration has its own `Image`, so they meet by address.

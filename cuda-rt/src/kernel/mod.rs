@@ -11,8 +11,11 @@ mod image;
 mod loaded;
 mod module;
 mod program;
+mod record;
 mod users;
 mod variable;
+mod variants;
+mod verify;
 
 pub use arguments::{Arg, Parameter, by_value};
 pub(crate) use arguments::{Erased, Place, erased_pointers};
@@ -24,3 +27,5 @@ pub use image::{Image, Source};
 pub use module::Module;
 pub use program::{Program, ProgramKernel};
 pub use variable::Variable;
+pub use variants::{Chosen, MacroValues, Variant, VariantSpec, Variants};
+pub use verify::{Difference, Verification, verify};

@@ -1,6 +1,6 @@
 //! The kernels of a file, by name.
 
-use crate::{Error, Kernel, Result};
+use crate::{Error, Kernel, MacroValues, Result};
 use cuda_model::names;
 
 /// The kernels of one file: the `MODULE` of a `#[kernel] mod`. A program that uses it embeds them all.
@@ -18,7 +18,7 @@ pub struct Module {
 }
 
 impl Module {
-    /// Every kernel, once for each block size.
+    /// Every kernel, once for each variant.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = &'static Kernel> + use<> {
         self.kernels.iter().map(|kernel| kernel())
     }
@@ -36,22 +36,24 @@ impl Module {
         self.find(name, None)
     }
 
-    /// As [`kernel`](Self::kernel), in a file with block sizes.
-    pub fn variant(&self, name: &str, block_size: u32) -> Result<&'static Kernel> {
-        self.find(name, Some([block_size, 1, 1]))
+    /// As [`kernel`](Self::kernel), in a file with variants: `variant("reduce", 192)` or
+    /// `variant("transpose", [32, 8])`.
+    pub fn variant(&self, name: &str, values: impl MacroValues) -> Result<&'static Kernel> {
+        self.find(name, Some(values.as_slice()))
     }
 
-    fn find(&self, name: &str, block: Option<[u32; 3]>) -> Result<&'static Kernel> {
+    fn find(&self, name: &str, values: Option<&[u32]>) -> Result<&'static Kernel> {
         let first = self.names.partition_point(|&(known, _)| known < name);
         let named = self.names[first..].iter().take_while(|&&(known, _)| known == name);
         let named = named.map(|&(_, index)| self.kernels[index]());
-        let mut fitting = named.clone().filter(|kernel| block.is_none() || kernel.block() == block);
+        let mut fitting =
+            named.clone().filter(|kernel| values.is_none_or(|it| kernel.has_values(it)));
         if let (Some(kernel), None) = (fitting.next(), fitting.next()) {
             return Ok(kernel);
         }
         let compact = names::compact(name);
         if compact != name {
-            return self.find(&compact, block);
+            return self.find(&compact, values);
         }
         Err(Error::Name { problem: self.miss(name, named.collect()) })
     }
@@ -68,11 +70,10 @@ impl Module {
         let candidates = names::list(named.iter().map(|kernel| {
             let parameters: Vec<_> =
                 kernel.parameters().iter().map(|it| &*it.declaration).collect();
-            let block = kernel.block().map(|[size, ..]| format!(" for block size {size}"));
-            format!("{}({}){}", kernel.name(), parameters.join(", "), block.unwrap_or_default())
+            format!("{}({}){}", kernel.name(), parameters.join(", "), kernel.with_variant())
         }));
         format!(
-            "{file} has {candidates}; pick a block size with `variant`, and an overload by its wrapper's name"
+            "{file} has {candidates}; pick the values with `variant`, and an overload by its wrapper's name"
         )
     }
 }

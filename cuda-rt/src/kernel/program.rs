@@ -124,8 +124,13 @@ impl Program {
         let parameters = params
             .iter()
             .map(|it| Parameter { declaration: it.to_string().into(), layout: Layout::of(&it.ty) });
-        let function =
-            Function::new(self.module.clone(), &mangled, entry.and_then(|entry| entry.block), None);
+        let function = Function::new(
+            self.module.clone(),
+            &mangled,
+            entry.and_then(|entry| entry.block),
+            None,
+            crate::Resources::NONE,
+        );
         let function = function.map_err(|error| error.in_kernel(&symbol.name))?;
         Ok(ProgramKernel { name: symbol.name.clone(), parameters: parameters.collect(), function })
     }

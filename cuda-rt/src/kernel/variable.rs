@@ -28,7 +28,7 @@ impl Variable {
         self.with(stream, |memory| stream.upload_into(std::slice::from_ref(value), memory))
     }
 
-    fn with<T: DeviceRepr, R>(
+    pub(crate) fn with<T: DeviceRepr, R>(
         &self,
         stream: &Stream,
         access: impl FnOnce(ViewMut<'_, T>) -> Result<R>,

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 
 /// A pointer argument. Dropping it tells the memory's owner about the launch.
 pub struct Held<'a> {
-    address: u64,
+    pub(crate) address: u64,
     /// The stream that orders the memory, and the one that borrows it.
     visit: Option<(Target<'a>, &'a Target<'a>)>,
     #[cfg(feature = "cudarc")]

@@ -31,6 +31,7 @@ driver! {
         parameters: *const *const u8, _extra: *mut c_void
     ) in stream {
         log!("{stream}: launch {} {gx}x{gy}x{gz} of {bx}x{by}x{bz} with {shared}", function.name);
+        CLOCK.set(CLOCK.get() + (bx * by * bz).abs_diff(128) as usize);
         for (index, size) in PARAMETER_SIZES.take().into_iter().enumerate() {
             log!("{:?}", std::slice::from_raw_parts(*parameters.add(index), size));
         }

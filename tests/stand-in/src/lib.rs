@@ -3,7 +3,7 @@
 //! Only its sm_90 GPUs have clusters, and its sm_70 has no memory pools.
 //!
 //! Handles are small numbers: a context is its GPU's ordinal plus one, a stream's remainder by
-//! eight is its context, and an event holds the stream that it was recorded on.
+//! eight is its context, and an event holds the stream and the time that it was recorded at.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -21,6 +21,8 @@ thread_local! {
     static LOG: RefCell<String> = const { RefCell::new(String::new()) };
     static TAKEN: RefCell<CString> = RefCell::default();
     static FAILURE: RefCell<Option<(String, u32)>> = const { RefCell::new(None) };
+    /// Microseconds. A launch takes as many as its block is threads away from 128.
+    static CLOCK: Cell<usize> = const { Cell::new(0) };
     static CAPTURING: Cell<usize> = const { Cell::new(0) };
     static PARAMETER_SIZES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
@@ -97,6 +99,7 @@ driver! {
             76 => GPUS[device as usize].1,
             95 => 1,
             97 => 100_000,
+            111 => if GPUS[device as usize].0 >= 8 { 1024 } else { 0 },
             115 => (GPUS[device as usize] > (7, 0)).into(),
             120 if GPUS[device as usize].0 >= 9 => 1,
             _ => return INVALID_VALUE,
@@ -112,12 +115,12 @@ driver! {
     cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream { log!("{stream}: wait for {}", *event) }
     cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = (CAPTURING.get() == stream).into() }
     cuThreadExchangeStreamCaptureMode(_mode: *mut u32) {}
-    cuEventCreate(event: *mut *mut usize, _flags: u32) { *event = Box::into_raw(Box::new(0)) }
-    cuEventRecord(event: *mut usize, stream: usize) in stream { *event = stream }
+    cuEventCreate(event: *mut *mut [usize; 2], _flags: u32) { *event = Box::into_raw(Box::default()) }
+    cuEventRecord(event: *mut [usize; 2], stream: usize) in stream { *event = [stream, CLOCK.get()] }
     cuEventQuery(_event: *mut usize) {}
     cuEventSynchronize(event: *mut usize) { log!("{}: synchronize an event", *event) }
-    cuEventElapsedTime(milliseconds: *mut f32, _start: *mut usize, _end: *mut usize) { *milliseconds = 1.0 }
-    cuEventDestroy_v2(event: *mut usize) { drop(Box::from_raw(event)) }
+    cuEventElapsedTime(milliseconds: *mut f32, start: &[usize; 2], end: &[usize; 2]) { *milliseconds = 1.0 + (end[1] as f32 - start[1] as f32) / 1e3 }
+    cuEventDestroy_v2(event: *mut [usize; 2]) { drop(Box::from_raw(event)) }
 
     cuModuleLoadDataEx(module: *mut usize, image: *const u32, _count: u32, _options: *mut u32, _values: *mut *mut c_void) {
         log!("load {}", if image.read_unaligned() == 0xba55_ed50 { "a fatbin" } else { "text" });

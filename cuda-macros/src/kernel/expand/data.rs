@@ -2,10 +2,10 @@
 
 use super::literals::{self, option};
 use crate::kernel::manifest::File;
-use crate::kernel::plan::{Assertion, Instance, Rule};
+use crate::kernel::plan::{Assertion, Rule};
 use cuda_model::layout::{Field, Layout};
 use cuda_model::manifest::{HASH_VAR, Variant};
-use cuda_model::prototype::Symbol;
+
 use cuda_model::signature::Param;
 use cuda_model::{Code, Resources};
 use proc_macro2::{Ident, TokenStream};
@@ -21,12 +21,13 @@ pub struct Data<'a> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+pub enum Key {
     Code(Code),
     Layout(*const Layout),
     Parameters(Vec<(String, *const Layout)>),
     Image(*const Variant, usize),
     Resources(Resources),
+    Variant(*const Variant, Option<usize>),
 }
 
 impl<'a> Data<'a> {
@@ -35,7 +36,11 @@ impl<'a> Data<'a> {
     }
 
     /// The name of the item for `key`, which `write` makes at the first call.
-    fn share(&mut self, key: Key, write: impl FnOnce(&mut Self, &Ident) -> TokenStream) -> Ident {
+    pub fn share(
+        &mut self,
+        key: Key,
+        write: impl FnOnce(&mut Self, &Ident) -> TokenStream,
+    ) -> Ident {
         if let Some(name) = self.shared.get(&key) {
             return name.clone();
         }
@@ -53,7 +58,7 @@ impl<'a> Data<'a> {
         })
     }
 
-    fn resources(&mut self, resources: Resources) -> Ident {
+    pub fn resources(&mut self, resources: Resources) -> Ident {
         self.share(Key::Resources(resources), |_, name| {
             let resources = literals::resources(resources);
             quote!(const #name: __rt::Resources = #resources;)
@@ -98,7 +103,7 @@ impl<'a> Data<'a> {
         }
     }
 
-    fn parameters(&mut self, params: &[Param]) -> Ident {
+    pub fn parameters(&mut self, params: &[Param]) -> Ident {
         let params: Vec<_> =
             params.iter().map(|param| (param.to_string(), Layout::of(&param.ty))).collect();
         let key = params
@@ -143,46 +148,6 @@ impl<'a> Data<'a> {
         quote!(Some(&#name))
     }
 
-    /// The body of an `impl Built`.
-    pub fn built(&mut self, instance: &Instance<'_>) -> TokenStream {
-        let kernel = instance.kernel;
-        let (name, parameters) =
-            (Symbol::new(&kernel.name).name, self.parameters(&instance.params));
-        let (image, only_on) = (
-            self.image(instance.variant, kernel.image),
-            kernel.only_on.iter().copied().map(literals::arch),
-        );
-        let block = option(instance.block.map(|shape| quote!([#(#shape),*])));
-        let builds: Vec<_> = kernel
-            .builds
-            .iter()
-            .map(|build| {
-                literals::build(
-                    build,
-                    self.code(build.code),
-                    build.resources.map(|it| self.resources(it)),
-                )
-            })
-            .collect();
-        quote! {
-            const FIGURES: __rt::Figures = __rt::Figures(&[#(#builds),*]);
-
-            #[inline]
-            fn kernel() -> &'static __rt::Kernel {
-                static KERNEL: __rt::Kernel = __rt::Kernel::new(__private::Spec {
-                    name: #name,
-                    source: &__CUDA_SOURCE,
-                    parameters: #parameters,
-                    block: #block,
-                    only_on: &[#(#only_on),*],
-                    image: #image,
-                    figures: <__This as __rt::Built>::FIGURES,
-                });
-                &KERNEL
-            }
-        }
-    }
-
     /// A constant that fails to evaluate, on the Rust type, unless `assertion` holds.
     pub fn assertion(
         &mut self,
@@ -200,7 +165,18 @@ impl<'a> Data<'a> {
         quote!(const _: () = if let ::core::result::Result::Err(#mismatch) = #fit { #fail };)
     }
 
+    /// The hidden block.
     pub fn into_tokens(self) -> TokenStream {
+        let (items, allow) = (self.into_items(), super::allow());
+        quote! {
+            #allow
+            #[allow(unused_imports, clashing_extern_declarations)]
+            const _: () = { #items };
+        }
+    }
+
+    /// What the hidden block holds.
+    pub fn into_items(self) -> TokenStream {
         let source = self.file.map(|file| {
             let module = file.module();
             let (name, requirement) = (&module.name, option(module.requirement.as_ref()));
@@ -214,16 +190,12 @@ impl<'a> Data<'a> {
                 static __CUDA_SOURCE: __private::Source = __private::Source { name: #name, toolkit: #toolkit, requirement: #requirement };
             }
         });
-        let (items, allow) = (self.items, super::allow());
+        let items = self.items;
         quote! {
-            #allow
-            #[allow(unused_imports, clashing_extern_declarations)]
-            const _: () = {
-                use ::core::option::Option::{None, Some};
-                use ::cuda_rt::{self as __rt, __private};
-                #source
-                #items
-            };
+            use ::core::option::Option::{None, Some};
+            use ::cuda_rt::{self as __rt, __private};
+            #source
+            #items
         }
     }
 }

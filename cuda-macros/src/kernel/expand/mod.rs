@@ -4,8 +4,13 @@ mod contract;
 mod data;
 mod definition;
 mod literals;
+mod spec;
 mod values;
+mod variant;
+mod verify;
 mod wrapper;
+
+pub use verify::verify;
 
 use super::manifest::File;
 use super::plan::{Head, Plan, Unbound};
@@ -23,6 +28,10 @@ pub fn plan(plan: &Plan<'_>, file: Option<&File>, errors: &mut Errors) -> TokenS
     for wrapper in &plan.wrappers {
         items.add(&wrapper.head, wrapper::item(wrapper, errors));
         wrapper::implementations(wrapper, &mut data);
+        if let Some(family) = variant::Family::of(wrapper) {
+            items.add(&wrapper.head, family.item(errors));
+            family.implementations(&mut data);
+        }
     }
     for variable in &plan.variables {
         items.add(&variable.head, values::variable(variable, &mut data));

@@ -1,7 +1,7 @@
 //! Variables and constants.
 
 use super::data::Data;
-use super::literals::c_string;
+
 use crate::kernel::check::{macro_arguments, macro_parameters};
 use crate::kernel::plan::PerVariant;
 use cuda_model::manifest::{Constant, Global, Variant};
@@ -17,17 +17,11 @@ pub fn variable(variable: &PerVariant<'_, Global>, data: &mut Data<'_>) -> Token
     let space = if first.is_constant_memory { "__constant__" } else { "__device__" };
     let mut item = holder(variable, &format!("The `{space}` variable `{}`.", first.name));
     for (variant, global, ty) in &variable.variants {
-        let (name, size, image) = (&global.name, arguments(variant), data.image(variant, Some(0)));
-        let symbols: Vec<_> = global
-            .symbols
-            .iter()
-            .map(|(code, symbol)| (data.code(*code), c_string(symbol)))
-            .collect();
-        let symbols = symbols.iter().map(|(code, symbol)| quote!((#code, #symbol)));
+        let (size, spec) = (arguments(variant), data.variable(variant, global));
         data.items.extend(quote! {
             impl #path #size {
                 fn variable() -> __private::Variable {
-                    __private::Variable { name: #name, source: &__CUDA_SOURCE, image: #image, symbols: &[#(#symbols),*] }
+                    #spec
                 }
             }
         });

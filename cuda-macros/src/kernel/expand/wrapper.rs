@@ -19,7 +19,8 @@ pub fn item(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
     }
     let (params, arguments, clause) = generics.split_for_impl();
     let types = generics.type_params().map(|param| &param.ident);
-    let (plain, allow, launch) = (&wrapper.generics, allow(), launch(wrapper, errors));
+    let (plain, allow, launch) =
+        (&wrapper.generics, allow(), launch(wrapper, quote!(), quote!(Self::kernel()), errors));
     quote! {
         #start #plain { _types: ::core::marker::PhantomData<(#(#types,)*)> }
 
@@ -31,7 +32,7 @@ pub fn item(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
     }
 }
 
-fn bounded(generics: &Generics) -> Generics {
+pub fn bounded(generics: &Generics) -> Generics {
     let mut generics = generics.clone();
     generics
         .type_params_mut()
@@ -70,7 +71,13 @@ fn doc(wrapper: &Wrapper<'_>) -> String {
     doc
 }
 
-fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
+/// The function `launch`, with this `receiver`, for the kernel that `find` gives.
+pub fn launch(
+    wrapper: &Wrapper<'_>,
+    receiver: TokenStream,
+    find: TokenStream,
+    errors: &mut Errors,
+) -> TokenStream {
     // A kernel's parameter may have one of these names.
     let [stream, launch, kernel] =
         ["stream", "launch", "kernel"].map(|name| Ident::new(name, Span::mixed_site()));
@@ -91,21 +98,21 @@ fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
                 contract::checks(contract, &wrapper.params, &kernel, errors),
             );
             (
-                quote!(#[doc = #doc] pub fn launch(#stream: &impl ::cuda_rt::AsStream, #(#params),*)),
+                quote!(#[doc = #doc] pub fn launch(#receiver #stream: &impl ::cuda_rt::AsStream, #(#params),*)),
                 quote!(let #launch = #checks;),
             )
         }
         None => {
             let doc = "Queues the kernel.\n\n# Safety\nWith this shape and these arguments it must stay within its memory and have no data race.";
             (
-                quote!(#[doc = #doc] pub unsafe fn launch(#stream: &impl ::cuda_rt::AsStream, #launch: ::cuda_rt::Launch, #(#params),*)),
+                quote!(#[doc = #doc] pub unsafe fn launch(#receiver #stream: &impl ::cuda_rt::AsStream, #launch: ::cuda_rt::Launch, #(#params),*)),
                 quote!(),
             )
         }
     };
     quote! {
         #signature -> ::cuda_rt::Result<()> {
-            let #kernel = Self::kernel();
+            let #kernel = #find;
             #checks
             let #stream = &::cuda_rt::AsStream::target(#stream)?;
             #(let mut #slices = #slices; let #slices = #kernel.hold(#stream, &mut #slices)?;)*
@@ -114,7 +121,7 @@ fn launch(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
     }
 }
 
-fn declare(Param { name, kind, element, whole }: &Param, is_safe: bool) -> TokenStream {
+pub fn declare(Param { name, kind, element, whole }: &Param, is_safe: bool) -> TokenStream {
     match *kind {
         Kind::Value => quote!(#name: #element),
         Kind::Address if whole.to_string().starts_with('*') => {

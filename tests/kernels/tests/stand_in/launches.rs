@@ -230,7 +230,7 @@ fn variables_are_per_variant_and_ordered_with_launches_on_other_streams() -> Res
         log(&[&a, &b])[..3],
         ["b: launch bump 1x1x1 of 32x1x1 with 0", "a: wait for b", "a: download 4"]
     );
-    assert_error(counter::MODULE.kernel("bump"), &["for block size 32", "`variant`"]);
+    assert_error(counter::MODULE.kernel("bump"), &["with BLOCK_SIZE=32", "`variant`"]);
     assert_eq!(counter::MODULE.variant("bump", 64)?.block(), Some([64, 1, 1]));
     Ok(())
 }

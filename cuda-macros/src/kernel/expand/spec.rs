@@ -1,0 +1,97 @@
+//! What the runtime is told about a kernel, its variant and its variables.
+
+use super::data::{Data, Key};
+use super::literals::{self, option};
+use crate::kernel::plan::Instance;
+use cuda_model::manifest::{Global, Kernel, Variant};
+use cuda_model::prototype::Symbol;
+use cuda_model::signature::Param;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+impl Data<'_> {
+    /// A `Variable`.
+    pub fn variable(&mut self, variant: &Variant, global: &Global) -> TokenStream {
+        let (name, image) = (&global.name, self.image(variant, Some(0)));
+        let symbols = global.symbols.iter().map(|(code, symbol)| {
+            let (code, symbol) = (self.code(*code), literals::c_string(symbol));
+            quote!((#code, #symbol))
+        });
+        quote!(__private::Variable { name: #name, source: &__CUDA_SOURCE, image: #image, symbols: &[#(#symbols),*] })
+    }
+
+    /// An `Option` of the `VariantSpec` for the kernels of `variant` in the image at `index`.
+    fn variant(&mut self, variant: &Variant, index: Option<usize>) -> TokenStream {
+        if variant.choice.macros.is_empty() {
+            return quote!(None);
+        }
+        let name = self.share(Key::Variant(variant, index), |data, ident| {
+            let macros = variant.choice.macros.iter().map(|(name, value)| quote!((#name, #value)));
+            let hash = index.and_then(|index| variant.images.get(index)).map_or("", |it| &it.symbol);
+            let writable = variant.globals.iter().filter(|global| !global.is_constant_memory);
+            let variables = writable.map(|global| data.variable(variant, global));
+            quote!(static #ident: __private::VariantSpec = __private::VariantSpec { macros: &[#(#macros),*], hash: #hash, variables: &[#(#variables),*] };)
+        });
+        quote!(Some(&#name))
+    }
+
+    /// The `Figures` of `kernel`.
+    pub fn figures(&mut self, kernel: &Kernel) -> TokenStream {
+        let builds = kernel.builds.iter().map(|build| {
+            literals::build(
+                build,
+                self.code(build.code),
+                build.resources.map(|it| self.resources(it)),
+            )
+        });
+        quote!(__rt::Figures(&[#(#builds),*]))
+    }
+
+    /// A `Kernel`.
+    pub fn kernel(
+        &mut self,
+        variant: &Variant,
+        kernel: &Kernel,
+        params: &[Param],
+        block: Option<[u32; 3]>,
+        figures: TokenStream,
+    ) -> TokenStream {
+        let (name, parameters) = (Symbol::new(&kernel.name).name, self.parameters(params));
+        let (image, variant) =
+            (self.image(variant, kernel.image), self.variant(variant, kernel.image));
+        let (only_on, dynamic) =
+            (kernel.only_on.iter().copied().map(literals::arch), kernel.dynamic_shared_bytes);
+        let block = option(block.map(|shape| quote!([#(#shape),*])));
+        quote!(__rt::Kernel::new(__private::Spec {
+            name: #name,
+            source: &__CUDA_SOURCE,
+            parameters: #parameters,
+            block: #block,
+            variant: #variant,
+            dynamic_shared_bytes: #dynamic,
+            only_on: &[#(#only_on),*],
+            image: #image,
+            figures: #figures,
+        }))
+    }
+
+    /// The body of an `impl Built`.
+    pub fn built(
+        &mut self,
+        Instance { variant, kernel, params, block, .. }: &Instance<'_>,
+    ) -> TokenStream {
+        let (figures, own) = (self.figures(kernel), quote!(<__This as __rt::Built>::FIGURES));
+        let dynamic = Some(kernel.dynamic_shared_bytes).filter(|&bytes| bytes > 0).into_iter();
+        let kernel = self.kernel(variant, kernel, params, *block, own);
+        quote! {
+            const FIGURES: __rt::Figures = #figures;
+            #(const DYNAMIC_SHARED_BYTES: usize = #dynamic;)*
+
+            #[inline]
+            fn kernel() -> &'static __rt::Kernel {
+                static KERNEL: __rt::Kernel = #kernel;
+                &KERNEL
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! `verify!`: every kernel of the manifest, bound or not, for the runtime to hold against the driver.
+
+use super::data::Data;
+use crate::kernel::manifest::File;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+pub fn verify(device: &syn::Expr, files: &[File]) -> TokenStream {
+    let (count, lists) = (files.len(), files.iter().map(kernels));
+    quote!(::cuda_rt::verify(#device, {
+        let lists: [&[::cuda_rt::Kernel]; #count] = [#(#lists),*];
+        ::core::iter::IntoIterator::into_iter(lists).flatten()
+    }))
+}
+
+/// A slice of the file's kernels. They are never launched, so they need no parameters.
+fn kernels(file: &File) -> TokenStream {
+    let (mut data, mut kernels) = (Data::new(Some(file)), Vec::new());
+    for variant in &file.module().variants {
+        for kernel in &variant.kernels {
+            let figures = data.figures(kernel);
+            kernels.push(data.kernel(variant, kernel, &[], variant.choice.block, figures));
+        }
+    }
+    let (count, items, allow) = (kernels.len(), data.into_items(), super::allow());
+    quote!({
+        #allow
+        #[allow(unused_imports, clashing_extern_declarations)]
+        fn kernels() -> &'static [::cuda_rt::Kernel] {
+            #items
+            static KERNELS: [__rt::Kernel; #count] = [#(#kernels),*];
+            &KERNELS
+        }
+        kernels()
+    })
+}

@@ -1,0 +1,105 @@
+//! The text of one saved pick.
+//!
+//! The first line has the format's version, and the last a checksum of those before it.
+
+use crate::{Device, Kernel, Result, driver};
+
+/// The version of the format that this release writes.
+pub const FORMAT: u32 = 1;
+
+const HEADING: &str = "cuda-rt tuning format ";
+
+/// The lines that say what a pick is for.
+pub struct Subject(String);
+
+/// What a file says.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// The name of the variant.
+    Pick(String),
+    /// It has this format.
+    Later(u32),
+    /// It is damaged, or is about something else.
+    Useless,
+}
+
+impl Subject {
+    /// The driver's version counts, since it compiles PTX, and the multiprocessors, since a GPU can be divided.
+    pub fn new(device: Device, kernels: &[&Kernel], key: &str) -> Result<Self> {
+        let (name, arch) = (device.name(), device.compute_capability().arch());
+        let (multiprocessors, version) = (device.limits().multiprocessors, driver::version()?);
+        let gpu = format!("{name}, sm_{arch}, {multiprocessors} multiprocessors, CUDA {version}");
+        let code: String = kernels.iter().map(|kernel| kernel.identity()).collect();
+        let kernel = format!("{} {:016x}", kernels.first().map_or("", |it| it.name()), hash(&code));
+        Ok(Self::of(&gpu, &kernel, key))
+    }
+
+    fn of(gpu: &str, kernel: &str, key: &str) -> Self {
+        let key = key.replace('\\', "\\\\").replace('\n', "\\n");
+        Self(format!("device {gpu}\nkernel {kernel}\nkey {key}\n"))
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("{:016x}.txt", hash(&self.0))
+    }
+
+    pub fn text(&self, pick: &str) -> String {
+        let body = format!("{HEADING}{FORMAT}\n{}pick {pick}\n", self.0);
+        format!("{body}checksum {:016x}\n", hash(&body))
+    }
+
+    pub fn read(&self, text: &str) -> Reading {
+        let format = text.lines().next().and_then(|line| line.strip_prefix(HEADING)?.parse().ok());
+        match (format, text.lines().find_map(|line| line.strip_prefix("pick "))) {
+            (Some(format), _) if format > FORMAT => Reading::Later(format),
+            (_, Some(pick)) if text == self.text(pick) => Reading::Pick(pick.to_owned()),
+            _ => Reading::Useless,
+        }
+    }
+}
+
+/// FNV-1a, which unlike the standard library's hash is the same in every release.
+fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLE: &str = include_str!("samples/format-1.txt");
+
+    fn subject(key: &str) -> Subject {
+        Subject::of(
+            "NVIDIA H100, sm_90, 132 multiprocessors, CUDA 13.0",
+            "reduce 0123456789abcdef",
+            key,
+        )
+    }
+
+    #[test]
+    fn a_saved_pick_opens_for_its_own_subject_only() {
+        assert_eq!(subject("1000").read(SAMPLE), Reading::Pick("BLOCK_SIZE=256".into()));
+        assert_eq!(subject("1001").read(SAMPLE), Reading::Useless);
+        let awkward = subject("1\npick BLOCK_SIZE=64");
+        assert_eq!(awkward.read(&awkward.text("A=1")), Reading::Pick("A=1".into()));
+    }
+
+    #[test]
+    fn any_damage_shows() {
+        for at in 0..SAMPLE.len() {
+            let mut flipped = SAMPLE.as_bytes().to_vec();
+            flipped[at] ^= 1;
+            for text in [&SAMPLE[..at], &String::from_utf8_lossy(&flipped)] {
+                assert_eq!(subject("1000").read(text), Reading::Useless, "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_later_format_is_told_from_damage() {
+        assert_eq!(subject("1000").read("cuda-rt tuning format 2\nanything"), Reading::Later(2));
+    }
+}

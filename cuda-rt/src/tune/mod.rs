@@ -1,0 +1,113 @@
+//! Picks the fastest variant by measuring, and remembers it.
+
+mod entry;
+mod outputs;
+mod race;
+mod store;
+mod trial;
+
+pub use outputs::Outputs;
+
+use crate::device::lock;
+use crate::{AsStream, Kernel, Result, Variant, Variants};
+use entry::Subject;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::Duration;
+use store::Store;
+
+/// Times the variants of a kernel on your data, and remembers the fastest in memory and on disk.
+///
+/// ```ignore
+/// static TUNER: Tuner = Tuner::new();
+/// let best = TUNER.pick(reduce::variants(), &stream, n, &sums, |variant, sums| unsafe {
+///     variant.launch(&stream, Launch::threads(n), &x, sums, n)
+/// })?;
+/// unsafe { best.launch(&stream, Launch::threads(n), &x, &mut sums, n) }?;
+/// ```
+#[derive(Debug, Default)]
+pub struct Tuner {
+    store: Store,
+    /// The place of each pick among its variants, by GPU, by the first variant's kernel and by key.
+    picks: RwLock<BTreeMap<(usize, usize, String), usize>>,
+    problem: Mutex<Option<String>>,
+}
+
+impl Tuner {
+    /// Remembers in the folder `CUDA_TUNE_CACHE`, or else in the user's cache folder. If that variable
+    /// is `off`, it remembers in memory only.
+    pub const fn new() -> Self {
+        Self { store: Store::Usual, picks: RwLock::new(BTreeMap::new()), problem: Mutex::new(None) }
+    }
+
+    /// Remembers in `dir`.
+    pub fn in_dir(dir: impl Into<PathBuf>) -> Self {
+        Self { store: Store::In(dir.into()), ..Self::new() }
+    }
+
+    /// The fastest of `variants` for this GPU and `key`, which names all else that the time depends
+    /// on, such as the problem's size. Unless that is remembered, it [measures](Self::measure).
+    ///
+    /// # Errors
+    /// As `measure`, and if a later release saved the result. A damaged file means measuring again,
+    /// and one that cannot be written is only a [`problem`](Self::problem).
+    pub fn pick<V: Variant, O: Outputs>(
+        &self,
+        variants: Variants<V>,
+        stream: &impl AsStream,
+        key: impl Display,
+        outputs: O,
+        run: impl Fn(&'static V, &mut O::Copies) -> Result<()>,
+    ) -> Result<&'static V> {
+        let device = stream.target()?.device;
+        let family =
+            variants.iter().next().map_or(0, |first| std::ptr::from_ref::<Kernel>(first).addr());
+        let place = (device.ordinal(), family, key.to_string());
+        if let Some(&index) = self.picks.read().unwrap_or_else(PoisonError::into_inner).get(&place)
+        {
+            return Ok(&variants.0[index]);
+        }
+        let kernels = Vec::from_iter(variants.iter().map(|variant| &**variant));
+        let subject = Subject::new(device, &kernels, &place.2)?;
+        let saved = self.store.read(&subject)?;
+        let index = match kernels.iter().position(|it| Some(it.variant_name()) == saved) {
+            Some(index) => index,
+            None => {
+                let (index, _) = trial::times(variants, &stream.target()?, outputs, run)?[0];
+                if let Err(problem) = self.store.write(&subject, &kernels[index].variant_name()) {
+                    *lock(&self.problem) = Some(problem);
+                }
+                index
+            }
+        };
+        // Threads that tuned at once all go on with one pick.
+        let mut picks = self.picks.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(&variants.0[*picks.entry(place).or_insert(index)])
+    }
+
+    /// The median time of each variant, fastest first. It waits for the stream, and remembers nothing.
+    ///
+    /// `run` queues one variant on `stream`, many times. It gets fresh copies of `outputs` to write to,
+    /// and as a `Fn` it cannot borrow the originals mutably. The file's `__device__` variables are put
+    /// back afterwards. A variant whose launch is refused for its shape, its conditions or this GPU is
+    /// left out.
+    ///
+    /// # Errors
+    /// Any other error of `run`, or the first refusal if no variant can run.
+    pub fn measure<V: Variant, O: Outputs>(
+        variants: Variants<V>,
+        stream: &impl AsStream,
+        outputs: O,
+        run: impl Fn(&'static V, &mut O::Copies) -> Result<()>,
+    ) -> Result<Vec<(&'static V, Duration)>> {
+        let times = trial::times(variants, &stream.target()?, outputs, run)?;
+        Ok(times.into_iter().map(|(index, time)| (&variants.0[index], time)).collect())
+    }
+
+    /// Why the last pick that could not be saved was not.
+    pub fn problem(&self) -> Option<String> {
+        lock(&self.problem).clone()
+    }
+}
