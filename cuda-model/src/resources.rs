@@ -17,7 +17,8 @@ pub struct Resources {
     pub reserved_shared_bytes: usize,
     /// Bytes of local memory for each thread, its stack included.
     pub local_bytes: usize,
-    /// Bytes of stack for each thread, spills included. Recursive calls take more.
+    /// Bytes of stack for each thread, spills included. Recursive calls take more, and in a debug build
+    /// make it unknown, so that neither this nor `local_bytes` counts it.
     pub stack_bytes: Option<usize>,
     /// What its code moves to and from the stack for want of registers.
     pub spills: Option<Spills>,

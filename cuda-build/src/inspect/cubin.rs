@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 // The attributes of `.nv.info`, as `cuobjdump -elf` names them.
 const MAX_THREADS: u8 = 0x05;
 const REQNTID: u8 = 0x10;
-const FRAME_SIZE: u8 = 0x11;
+
 const MIN_STACK_SIZE: u8 = 0x12;
 const KPARAM_INFO: u8 = 0x17;
 const REGCOUNT: u8 = 0x2f;
@@ -50,7 +50,7 @@ impl<'a> Cubin<'a> {
         for (attribute, value) in
             attributes(sections.get(&b".nv.info"[..]).map_or(&[], |s| s.bytes))
         {
-            if let (FRAME_SIZE | MIN_STACK_SIZE | REGCOUNT, Some(symbol), Some(figure)) =
+            if let (MIN_STACK_SIZE | REGCOUNT, Some(symbol), Some(figure)) =
                 (attribute, word(value, 0), word(value, 1))
             {
                 let name = symbols
@@ -68,13 +68,13 @@ impl<'a> Cubin<'a> {
         let figure = |attribute| self.figures.get(&(kernel.as_bytes(), attribute)).copied();
         // From sm_90 on, the size of a shared section includes what the system reserves.
         let reserved = if arch.number >= 90 { arch.reserved_shared_bytes() } else { 0 };
-        // Recursion leaves the stack's size unknown.
+        // Recursion can leave the stack's size unknown. The driver then counts none of it.
         let stack =
-            figure(MIN_STACK_SIZE).filter(|&bytes| bytes != u32::MAX).or(figure(FRAME_SIZE));
-        let (registers, stack) = (figure(REGCOUNT)?, stack.unwrap_or(0) as usize);
+            figure(MIN_STACK_SIZE).filter(|&bytes| bytes != u32::MAX).map(|bytes| bytes as usize);
+        let registers = figure(REGCOUNT)?;
         let text = self.section(&format!(".text.{kernel}"));
         let spills = match &self.words(kernel, ANNOTATIONS)[..] {
-            [] => (marks_spills || stack == 0).then(Spills::default),
+            [] => (marks_spills || stack == Some(0)).then(Spills::default),
             annotations => spills::count(annotations, text.bytes),
         };
         // Older toolkits keep the barriers in the flags of the code's section.
@@ -91,8 +91,8 @@ impl<'a> Cubin<'a> {
                 .saturating_sub(reserved),
             dynamic_shared_bytes: 0,
             reserved_shared_bytes: arch.reserved_shared_bytes(),
-            local_bytes: stack + self.section(&format!(".nv.local.{kernel}")).size,
-            stack_bytes: Some(stack),
+            local_bytes: stack.unwrap_or(0) + self.section(&format!(".nv.local.{kernel}")).size,
+            stack_bytes: stack,
             spills,
             constant_bytes: self.section(USER_CONSTANTS).size,
             barriers: Some(barriers.unwrap_or((text.flags >> 20 & 0x1f) as u8).into()),
