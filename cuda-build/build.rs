@@ -9,6 +9,7 @@ fn main() -> io::Result<()> {
     hash_tree(Path::new("src"), &mut hasher)?;
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-env=SOURCE_FINGERPRINT={:x}", hasher.finish());
+    println!("cargo::rustc-env=HOST={}", std::env::var("TARGET").map_err(io::Error::other)?);
     Ok(())
 }
 

@@ -38,6 +38,8 @@ mod pipeline;
 
 mod output;
 
+mod stored;
+
 mod run;
 
 pub use cache::{Cache, Usage};
@@ -47,5 +49,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::{Progress, Stage, Step, Timings};
 #[cfg(fuzzing)]
 pub use inspect::read_damaged;
-pub use run::Output;
+pub use run::{Output, Report};
+pub use stored::Store;
 pub use toolkit::{Installs, Location, Toolkit, Version};

@@ -36,6 +36,8 @@ pub struct Module {
     pub library: String,
     /// Where the build script allows the file to be built, such as `sm_80 or later`.
     pub requirement: Option<String>,
+    /// Whether it was taken from a signatures file, and so has no images.
+    pub signatures_only: bool,
     /// One for each combination of its macros' values, or a single one without.
     pub variants: Vec<Variant>,
 }
@@ -86,6 +88,15 @@ pub struct Image {
     pub bytes: usize,
     /// What it holds, in order.
     pub codes: Vec<Code>,
+}
+
+impl Image {
+    /// Whether its file and symbol are names that a build gives, and so safe to use as such.
+    pub fn is_well_named(&self) -> bool {
+        let is_plain =
+            |name: &str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+        self.file.strip_suffix(".fatbin").is_some_and(is_plain) && is_plain(&self.symbol)
+    }
 }
 
 /// One kernel: a function, an overload or a template's instantiation.

@@ -16,6 +16,8 @@ pub struct Build {
     pub(super) files: Vec<File>,
     pub(super) shared: Shared,
     pub(crate) archs: Option<String>,
+    pub(crate) target: Option<String>,
+    pub(crate) shared_cudart: bool,
     pub(crate) root: Option<PathBuf>,
     pub(crate) out_dir: Option<PathBuf>,
     pub(crate) jobs: Option<usize>,
@@ -95,6 +97,23 @@ impl Build {
     pub fn out_dir(&mut self, dir: impl AsRef<Path>) -> &mut Self {
         self.out_dir = Some(dir.as_ref().to_owned());
         self
+    }
+
+    /// The Rust target whose C++ compiler to use. In a build script that is Cargo's.
+    pub fn target(&mut self, triple: impl Into<String>) -> &mut Self {
+        self.target = Some(triple.into());
+        self
+    }
+
+    /// Has [`compile_library`](Self::compile_library) link the shared CUDA runtime. The program then
+    /// cannot start without it.
+    pub fn shared_cudart(&mut self, shared: bool) -> &mut Self {
+        self.shared_cudart = shared;
+        self
+    }
+
+    pub(crate) fn flags_of_all(&self) -> &[String] {
+        &self.shared.flags
     }
 
     /// The folder that paths start at.

@@ -12,6 +12,8 @@ pub(super) struct Shared {
     pub defines: Vec<(String, Option<String>)>,
     pub flags: Vec<String>,
     pub virtual_arch: Option<String>,
+    pub relocatable: Option<bool>,
+    pub lto: Option<bool>,
     pub split: Option<bool>,
     pub kernels_per_shard: Option<u64>,
     pub quick: Option<bool>,
@@ -49,6 +51,19 @@ macro_rules! shared_settings {
         /// `nvcc -arch=compute_80 -code=sm_80,sm_90` does. A target below it is an error.
         pub fn virtual_arch(&mut self, arch: impl ToString) -> &mut Self {
             self.shared.virtual_arch = Some(arch.to_string());
+            self
+        }
+
+        /// Compiles device code to be linked (`-rdc`), as launches from a kernel need. In a library, all
+        /// such files are linked together. Linked code is not split and has no PTX.
+        pub fn relocatable(&mut self, relocatable: bool) -> &mut Self {
+            self.shared.relocatable = Some(relocatable);
+            self
+        }
+
+        /// Links device code, and optimises across files while doing so.
+        pub fn lto(&mut self, lto: bool) -> &mut Self {
+            self.shared.lto = Some(lto);
             self
         }
 
@@ -91,6 +106,7 @@ pub struct File {
     pub(super) budgets: Vec<(String, Budget)>,
     pub(super) min_arch: Option<String>,
     pub(super) supported_archs: Option<Vec<String>>,
+    pub(super) linked: Vec<PathBuf>,
     pub(super) only: Option<Vec<String>>,
     pub(super) instances: Vec<String>,
     pub(super) constants: Vec<String>,
@@ -164,6 +180,13 @@ impl File {
     /// one of them that runs on it, if any does.
     pub fn supported_archs(&mut self, archs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
         self.supported_archs = Some(archs.into_iter().map(|arch| arch.to_string()).collect());
+        self
+    }
+
+    /// Links these files into this one's module, with the same settings. They can then call each other's
+    /// device functions and share variables, and this file's name stands for the kernels of all.
+    pub fn link_with(&mut self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
+        self.linked.extend(files.into_iter().map(|path| path.as_ref().to_owned()));
         self
     }
 

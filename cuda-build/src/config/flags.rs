@@ -2,11 +2,11 @@
 
 use crate::env::Env;
 use crate::error::{Error, Result};
+use std::path::PathBuf;
 
 const TARGETS: &str = "targets come from CUDAARCHS, `archs`, `min_arch` and `supported_archs`";
 const OUTPUT: &str = "the build chooses what nvcc writes, and where";
-const LINKING: &str =
-    "each file is compiled on its own, with no device link; include the other files in it";
+const LINKING: &str = "use `relocatable`, `link_with` and `lto`";
 
 /// Options that would make nvcc do other steps than the build expects, by their short and long names.
 const REFUSED: [(&[&str], &str); 3] = [
@@ -56,22 +56,63 @@ const REFUSED: [(&[&str], &str); 3] = [
 ];
 
 /// What the environment adds to every file.
-pub(super) fn from_env(env: &Env) -> Result<Vec<String>> {
-    let text = env.get("CUDAFLAGS").unwrap_or_default();
-    let mut flags = text.to_str().and_then(shlex::split).ok_or_else(|| {
-        Error::config(format!("CUDAFLAGS is {text:?}; close its quotes, and keep it to UTF-8"))
-    })?;
-    if let Some((var, compiler)) = env.first(&["CUDAHOSTCXX", "NVCC_CCBIN"]) {
-        let path = std::path::Path::new(compiler);
-        let found = path.is_dir().then(|| path.to_owned()).or_else(|| env.which(path, &[]));
-        let found = found.ok_or_else(|| {
-            Error::toolkit(format!(
-                "{var} is {compiler:?}, which does not exist. Correct {var} or unset it"
-            ))
+#[derive(Default)]
+pub(crate) struct Ambient {
+    pub flags: Vec<String>,
+    pub(super) debug: Option<bool>,
+    pub(super) quick: Option<bool>,
+}
+
+impl Ambient {
+    /// `target` and `host` are Rust's triples.
+    pub fn of(env: &Env, target: Option<&str>, host: &str) -> Result<Self> {
+        let text = env.get("CUDAFLAGS").unwrap_or_default();
+        let mut flags = text.to_str().and_then(shlex::split).ok_or_else(|| {
+            Error::config(format!("CUDAFLAGS is {text:?}; close its quotes, and keep it to UTF-8"))
         })?;
-        flags.push(format!("-ccbin={}", found.display()));
+        flags.extend(
+            host_compiler(env, target.unwrap_or(host), host)?
+                .map(|path| format!("-ccbin={}", path.display())),
+        );
+        Ok(Self {
+            flags,
+            debug: env.switch("CUDA_BUILD_DEBUG")?,
+            quick: env.switch("CUDA_BUILD_QUICK")?,
+        })
     }
-    Ok(flags)
+}
+
+/// The compiler to name to nvcc. It must be the target's, which decides types such as `char` and `long`.
+fn host_compiler(env: &Env, target: &str, host: &str) -> Result<Option<PathBuf>> {
+    let (origin, path) = match env.first(&["CUDAHOSTCXX", "NVCC_CCBIN"]) {
+        Some((var, value)) => (var.to_owned(), PathBuf::from(value)),
+        // nvcc finds the machine's own gcc, but not Visual Studio.
+        None if target == host && !target.ends_with("msvc") => return Ok(None),
+        None => {
+            let mut cc = cc::Build::new();
+            let found = cc
+                .cpp(true)
+                .target(target)
+                .host(host)
+                .opt_level(0)
+                .debug(false)
+                .cargo_metadata(false)
+                .cargo_warnings(false)
+                .try_get_compiler();
+            let found = found.map_err(|error| {
+                Error::toolkit(format!(
+                    "no C++ compiler for {target}: {error}. Name one in CUDAHOSTCXX"
+                ))
+            })?;
+            (format!("the C++ compiler for {target}"), found.path().to_owned())
+        }
+    };
+    let found = path.is_dir().then(|| path.clone()).or_else(|| env.which(&path, &[]));
+    found.map(Some).ok_or_else(|| {
+        Error::toolkit(format!(
+            "{origin} is {path:?}, which does not exist. Install it, or name another in CUDAHOSTCXX"
+        ))
+    })
 }
 
 pub(super) fn check(flags: &[String]) -> Result<()> {

@@ -11,4 +11,5 @@ mod variants;
 pub use budget::Budget;
 pub use build::Build;
 pub use file::File;
+pub(crate) use flags::Ambient;
 pub(crate) use units::{Language, Unit};

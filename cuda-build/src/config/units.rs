@@ -1,7 +1,6 @@
 //! Turns a [`Build`] into units: one file, under one name, in one variant.
 
-use super::{Budget, Build, File, flags};
-use crate::env::Env;
+use super::{Ambient, Budget, Build, File, flags};
 use crate::error::{Error, IoContext, Result};
 use crate::places::Places;
 use crate::targets::Limits;
@@ -11,6 +10,9 @@ use glob::{MatchOptions, Pattern};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
+
+/// Far above the largest real source or PTX.
+const MAX_SOURCE_BYTES: u64 = 512 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -30,6 +32,11 @@ pub(crate) struct Unit {
     pub flags: Vec<String>,
     pub limits: Limits,
     pub choice: Choice,
+    /// Its device code is compiled apart and then linked.
+    pub relocatable: bool,
+    pub lto: bool,
+    /// The other files of its module.
+    pub linked: Vec<String>,
     pub split: bool,
     pub kernels_per_shard: Option<u64>,
     pub only: Option<BTreeSet<String>>,
@@ -45,6 +52,23 @@ impl Unit {
     /// Whether the build script wants the kernels with this unqualified name.
     pub fn wants(&self, kernel: &str) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(kernel))
+    }
+
+    /// The files of its module, each as a unit. What the build script adds to the source goes to the first.
+    pub fn members(&self) -> Vec<Self> {
+        let other = |path: &String| {
+            let (instances, constants, dynamic_shared, linked) = Default::default();
+            Self {
+                name: path.clone(),
+                path: path.clone(),
+                instances,
+                constants,
+                dynamic_shared,
+                linked,
+                ..self.clone()
+            }
+        };
+        [self.clone()].into_iter().chain(self.linked.iter().map(other)).collect()
     }
 
     /// Its name in messages.
@@ -80,7 +104,7 @@ impl Language {
 
 impl Build {
     /// The units, those of one name together and in order of their macros' values.
-    pub(crate) fn units(&self, env: &Env, places: &Places) -> Result<Vec<Unit>> {
+    pub(crate) fn units(&self, places: &Places, ambient: &Ambient) -> Result<Vec<Unit>> {
         let mut files = BTreeMap::<String, File>::new();
         for file in &self.files {
             let name = file.name.clone().map_or_else(|| places.spell(&file.path), Ok)?;
@@ -92,7 +116,8 @@ impl Build {
         let named = self
             .files
             .iter()
-            .map(|file| places.spell(&file.path))
+            .flat_map(|file| file.linked.iter().chain([&file.path]))
+            .map(|path| places.spell(path))
             .collect::<Result<BTreeSet<_>>>()?;
         for dir in &self.dirs {
             for path in
@@ -104,9 +129,9 @@ impl Build {
         if files.is_empty() {
             return Err(Error::config("there is nothing to build; add files with `dir` or `file`"));
         }
-        let units = files
-            .iter()
-            .map(|(name, file)| self.variants(name, file, env, places).map_err(|e| e.about(name)));
+        let units = files.iter().map(|(name, file)| {
+            self.variants(name, file, places, ambient).map_err(|e| e.about(name))
+        });
         Ok(units.collect::<Result<Vec<_>>>()?.concat())
     }
 
@@ -164,8 +189,14 @@ impl Build {
         Ok(found)
     }
 
-    fn variants(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Vec<Unit>> {
-        let unit = self.unit(name, file, env, places)?;
+    fn variants(
+        &self,
+        name: &str,
+        file: &File,
+        places: &Places,
+        ambient: &Ambient,
+    ) -> Result<Vec<Unit>> {
+        let unit = self.unit(name, file, places, ambient)?;
         let choices = file.variants.choices()?;
         let needs_cpp = !choices[0].macros.is_empty()
             || !file.dynamic_shared.is_empty()
@@ -189,17 +220,25 @@ impl Build {
         Ok(choices.iter().map(|choice| Unit { choice: choice.clone(), ..unit.clone() }).collect())
     }
 
-    fn unit(&self, name: &str, file: &File, env: &Env, places: &Places) -> Result<Unit> {
+    fn unit(&self, name: &str, file: &File, places: &Places, ambient: &Ambient) -> Result<Unit> {
         let (all, own, path) = (&self.shared, &file.shared, places.spell(&file.path)?);
-        let absolute = places.absolute(&path);
-        if !absolute.is_file() {
+        let language = language(&path, places)?;
+        let linked =
+            file.linked.iter().map(|path| places.spell(path)).collect::<Result<Vec<_>>>()?;
+        let lto = own.lto.or(all.lto).unwrap_or(false);
+        let is_asked =
+            lto || !linked.is_empty() || own.relocatable.or(all.relocatable).unwrap_or(false);
+        let relocatable = is_asked && language == Language::Cuda;
+        if let Some(other) = linked.iter().find(|path| {
+            !relocatable || !self::language(path, places).is_ok_and(|it| it == Language::Cuda)
+        }) {
             return Err(Error::config(format!(
-                "there is no file {}; correct the path",
-                absolute.display()
+                "`link_with` joins .cu files that exist, and cannot take {other} here"
             )));
         }
-        let language = Language::of(&absolute)
-            .ok_or_else(|| Error::config("only .cu and .ptx files can be built"))?;
+        if relocatable && file.only.is_some() {
+            return Err(Error::config("`only` cannot cut linked device code; remove it"));
+        }
         let defines: BTreeMap<_, _> =
             all.defines.iter().chain(&own.defines).map(|(n, v)| (n, v.as_deref())).collect();
         let define = |(name, value): (&String, Option<&str>)| {
@@ -207,11 +246,11 @@ impl Build {
             Ok(value.map_or(name.clone(), |value| format!("{name}={value}")))
         };
         let mut optimization = own.optimization.or(all.optimization);
-        optimization.device_debug = optimization.device_debug.or(env.switch("CUDA_BUILD_DEBUG")?);
+        optimization.device_debug = optimization.device_debug.or(ambient.debug);
         let mut flags =
-            [&optimization.flags()?[..], &all.flags, &own.flags, &flags::from_env(env)?].concat();
+            [&optimization.flags()?[..], &all.flags, &own.flags, &ambient.flags].concat();
         flags::check(&flags)?;
-        if own.quick.or(all.quick).or(env.switch("CUDA_BUILD_QUICK")?).unwrap_or(false) {
+        if own.quick.or(all.quick).or(ambient.quick).unwrap_or(false) {
             flags.push("-Ofc=max".to_owned());
         }
         let supported = file.supported_archs.as_ref().map(|archs| archs.iter().map(arch).collect());
@@ -238,6 +277,9 @@ impl Build {
                     .transpose()?,
             },
             choice: Choice::default(),
+            relocatable,
+            lto,
+            linked,
             split: own.split.or(all.split).unwrap_or(true),
             kernels_per_shard: own.kernels_per_shard.or(all.kernels_per_shard),
             only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
@@ -247,6 +289,22 @@ impl Build {
             budget: own.budget.or(all.budget),
             kernel_budgets: file.budgets.clone(),
         })
+    }
+}
+
+/// The language of a file that exists and is not absurdly large.
+fn language(path: &str, places: &Places) -> Result<Language> {
+    let path = places.absolute(path);
+    match path.metadata().ok().filter(|file| file.is_file()) {
+        None => {
+            Err(Error::config(format!("there is no file {}; correct the path", path.display())))
+        }
+        Some(file) if file.len() > MAX_SOURCE_BYTES => {
+            Err(Error::config("it is larger than 512 MiB; divide it"))
+        }
+        Some(_) => {
+            Language::of(&path).ok_or_else(|| Error::config("only .cu and .ptx files can be built"))
+        }
     }
 }
 

@@ -22,8 +22,12 @@ pub enum Stage {
     Compile,
     /// PTX to machine code (ptxas).
     Assemble,
+    /// Relocatable device code to one image (nvlink).
+    Link,
     /// Images to a fatbin.
     Pack,
+    /// The host code of a library.
+    Host,
 }
 
 /// One run of a tool. A step that the cache answered is not one.

@@ -30,6 +30,8 @@ struct Section<'a> {
 }
 
 pub(crate) struct Cubin<'a> {
+    /// The functions and variables that it defines.
+    pub symbols: Vec<&'a str>,
     sections: HashMap<&'a [u8], Section<'a>>,
     /// The attributes of `.nv.info` that give a number for a function.
     figures: HashMap<(&'a [u8], u8), u32>,
@@ -59,7 +61,10 @@ impl<'a> Cubin<'a> {
                 figures.insert((name, attribute), figure);
             }
         }
-        Ok(Self { sections, figures })
+        let defined = symbols.iter().filter(|symbol| !symbol.is_undefined(LE));
+        let names = defined
+            .filter_map(|symbol| str::from_utf8(symbol.name(LE, symbols.strings()).ok()?).ok());
+        Ok(Self { symbols: names.collect(), sections, figures })
     }
 
     /// The record of `kernel`, with no dynamic shared memory. `marks_spills` says whether the ptxas
@@ -80,9 +85,6 @@ impl<'a> Cubin<'a> {
         // Older toolkits keep the barriers in the flags of the code's section.
         let barriers =
             self.attribute(kernel, NUM_BARRIERS).find_map(|value| value.first().copied());
-        let bounds = [MAX_THREADS, REQNTID].into_iter().filter_map(|attribute| {
-            Some(BlockLimit::Exactly(self.words(kernel, attribute).try_into().ok()?).threads())
-        });
         Some(Resources {
             registers,
             static_shared_bytes: self
@@ -96,8 +98,18 @@ impl<'a> Cubin<'a> {
             spills,
             constant_bytes: self.section(USER_CONSTANTS).size,
             barriers: Some(barriers.unwrap_or((text.flags >> 20 & 0x1f) as u8).into()),
-            max_threads_per_block: bounds.fold(arch.max_threads_with(registers), u32::min),
+            max_threads_per_block: self
+                .block(kernel)
+                .map_or(u32::MAX, |block| block.threads())
+                .min(arch.max_threads_with(registers)),
         })
+    }
+
+    /// The launch bounds of `kernel`.
+    pub fn block(&self, kernel: &str) -> Option<BlockLimit> {
+        let shape =
+            |attribute| Some(BlockLimit::Exactly(self.words(kernel, attribute).try_into().ok()?));
+        shape(REQNTID).or_else(|| Some(BlockLimit::AtMost(shape(MAX_THREADS)?.threads())))
     }
 
     /// The offset and size of each parameter.

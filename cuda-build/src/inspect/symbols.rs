@@ -5,7 +5,7 @@ const UNSTABLE: [&str; 4] = ["_GLOBAL__N_", "_INTERNAL_", "THRUST_", "CUB_"];
 
 /// `symbol` without its unstable parts: the same for one kernel in every shard, probe and architecture.
 pub(crate) fn identity(symbol: &str) -> String {
-    let (mut stable, mut rest) = (String::new(), symbol);
+    let (mut stable, mut rest) = (String::new(), without_file(symbol));
     while let Some(at) = UNSTABLE.iter().filter_map(|mark| rest.find(mark)).min() {
         // The source is always named `kernels.cu`, which keeps these parts under 100 bytes.
         let part =
@@ -24,6 +24,7 @@ pub(crate) fn identity(symbol: &str) -> String {
 
 /// The names in `_ZN2ns4nameE` or `_Z4name`, up to any template arguments. Other symbols are one name.
 pub(crate) fn path(symbol: &str) -> Vec<&str> {
+    let symbol = without_file(symbol);
     let Some(rest) = symbol.strip_prefix("_Z") else { return vec![symbol] };
     let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest));
     let mut names = Vec::new();
@@ -64,6 +65,15 @@ pub(super) fn last_name(symbol: &str) -> &str {
     (0..nested.len()).find_map(whole).map_or(symbol, |(name, _)| name)
 }
 
+/// In relocatable code, `__nv_static_3_abc_` stands before the symbols that are private to the file `abc`.
+fn without_file(symbol: &str) -> &str {
+    let after = || {
+        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
+    };
+    after().unwrap_or(symbol)
+}
+
 /// Splits `4name` off the front.
 fn component(text: &str) -> Option<(&str, &str)> {
     let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
@@ -90,6 +100,7 @@ mod tests {
         assert_eq!(path("_ZN2ns1tILi3EfEEvPT0_"), ["ns", "t"]);
         assert_eq!(path("_ZN29_GLOBAL__N__2a7b10d1_4_p_cu_k2anEPi"), ["an"]);
         assert_eq!(path("_Z1k6Params"), ["k"]);
+        assert_eq!(path("__nv_static_6__a_1_k__Z2stPi"), ["st"]);
         assert_eq!(path("plain"), ["plain"]);
         let arguments = template_arguments("_Z2tkIN2ns1TILi2EEEjLin3ELm4ELb1ELNS0_1KE1EEvPT_");
         assert_eq!(arguments.unwrap(), "<ns::T<2>,unsigned int,-3,4,true,(ns::K)1>");

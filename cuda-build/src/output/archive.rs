@@ -82,7 +82,10 @@ fn archive(members: &BTreeMap<&str, Vec<u8>>) -> Result<Vec<u8>> {
     let (mut index, mut body) = (number(members.len())?.to_vec(), Vec::new());
     for (symbol, object) in members {
         index.extend(number(start + body.len())?);
-        body.extend_from_slice(&entry(&format!("{}.o/", &symbol[symbol.len() - 13..]), object));
+        body.extend_from_slice(&entry(
+            &format!("{}.o/", &symbol[symbol.len().saturating_sub(13)..]),
+            object,
+        ));
     }
     Ok([MAGIC, &entry("/", &[index, names].concat()), &body].concat())
 }

@@ -1,19 +1,23 @@
 //! The build script's side: `OUT_DIR` and the lines that Cargo reads.
 
-use super::archive;
-use super::folder::{self, MANIFEST};
+use super::folder::{self, Finished, MANIFEST};
+use super::{Provenance, archive};
 use crate::cache::Inputs;
 use crate::error::{Error, IoContext, Result};
-use crate::pipeline::Built;
 use crate::places::Places;
 use cuda_model::manifest::{HASH_VAR, Manifest, Module, PATH_VAR};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 /// The modules of this process's earlier builds, which share one manifest. `None` before the first.
-static MODULES: Mutex<Option<Vec<Module>>> = Mutex::new(None);
+static EARLIER: Mutex<Option<Modules>> = Mutex::new(None);
+
+type Modules = (Vec<Module>, BTreeMap<String, Provenance>);
+
+/// The file beside the manifest that says what each module was built from.
+pub(crate) const PROVENANCE: &str = "provenance.json";
 
 /// The running build script.
 pub(crate) struct Script {
@@ -25,7 +29,7 @@ pub(crate) struct Script {
 impl Script {
     /// The first build of a run clears what the last run left.
     pub fn start(out_dir: &Path, triple: String) -> Result<Self> {
-        let (dir, mut modules) = (out_dir.join("cuda-build"), MODULES.lock().unwrap());
+        let (dir, mut modules) = (out_dir.join("cuda-build"), EARLIER.lock().unwrap());
         if modules.is_none() && dir.exists() {
             fs::remove_dir_all(&dir).doing("clear", &dir)?;
         }
@@ -34,27 +38,26 @@ impl Script {
         Ok(Self { dir, triple })
     }
 
-    pub fn write(&self, modules: Vec<(Module, &[Built])>, built: &[Built]) -> Result<Manifest> {
-        let mut all = MODULES.lock().unwrap();
-        let mut merged = all.clone().unwrap_or_default();
-        for (module, own) in modules {
-            if merged.iter().any(|earlier| earlier.name == module.name) {
+    pub fn write(&self, new: &[Finished]) -> Result<Manifest> {
+        let mut earlier = EARLIER.lock().unwrap();
+        let (modules, mut provenance) = earlier.clone().unwrap_or_default();
+        for finished in new {
+            let Module { name, library, .. } = &finished.module;
+            if provenance.insert(name.clone(), finished.provenance.clone()).is_some() {
                 let fix = "give one of them a `name` with `file_with`";
                 return Err(Error::config(format!(
-                    "{} is in two builds of this script; {fix}",
-                    module.name
+                    "{name} is in two builds of this script; {fix}"
                 )));
             }
-            let (file, bytes) = archive::library(
-                &module.library,
-                &self.triple,
-                own.iter().flat_map(Built::images),
-            )?;
-            folder::replace(&self.dir.join(file), &bytes)?;
-            merged.push(module);
+            if finished.images().next().is_some() {
+                let (file, bytes) = archive::library(library, &self.triple, finished.images())?;
+                folder::replace(&self.dir.join(file), &bytes)?;
+            }
         }
-        let (manifest, hash) = folder::write(&self.dir, merged, built)?;
-        *all = Some(manifest.modules.clone());
+        let (manifest, hash) = folder::write(&self.dir, modules, new)?;
+        let path = self.dir.join(PROVENANCE);
+        folder::replace(&path, &serde_json::to_vec(&provenance).doing("write", &path)?)?;
+        *earlier = Some((manifest.modules.clone(), provenance));
         tell("rustc-link-search", &format!("native={}", line(&self.dir)?));
         tell("rustc-env", &format!("{PATH_VAR}={}", line(&self.dir.join(MANIFEST))?));
         tell("rustc-env", &format!("{HASH_VAR}={hash}"));
@@ -89,6 +92,27 @@ impl Script {
             );
         }
         vars.iter().for_each(|var| tell("rerun-if-env-changed", var));
+        Ok(())
+    }
+
+    /// Has Cargo link the CUDA runtime, which is in one of `dirs`. The static one lets a program start
+    /// where there is no CUDA.
+    pub fn link_runtime(
+        &self,
+        dirs: &[PathBuf],
+        is_relocatable: bool,
+        is_shared: bool,
+    ) -> Result<()> {
+        for dir in dirs {
+            tell("rustc-link-search", &format!("native={}", line(dir)?));
+        }
+        let device = is_relocatable.then_some("static=cudadevrt");
+        let host: &[_] = if is_shared {
+            &["dylib=cudart"]
+        } else {
+            &["static=cudart_static", "dl", "rt", "pthread"]
+        };
+        device.iter().chain(host).for_each(|library| tell("rustc-link-lib", library));
         Ok(())
     }
 

@@ -2,7 +2,10 @@
 
 mod archive;
 mod cargo;
+pub(crate) mod editor;
 mod folder;
+mod provenance;
 
-pub(crate) use cargo::Script;
-pub(crate) use folder::{modules, write_standalone};
+pub(crate) use cargo::{PROVENANCE, Script};
+pub(crate) use folder::{Finished, MANIFEST, module, replace, write_standalone};
+pub(crate) use provenance::Provenance;

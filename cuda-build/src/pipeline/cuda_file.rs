@@ -45,7 +45,8 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
 
     let mut warnings = Vec::new();
     for &front in &job.fronts {
-        warnings.extend(session.nvcc.recipe(&unit.flags, front, Mode::Build)?.warnings.clone());
+        warnings
+            .extend(session.nvcc.recipe(&unit.flags, front, Mode::Build)?.setting.warnings.clone());
         warnings.extend(diagnostics::messages(&job.survey.texts[&front].log));
     }
     warnings.extend(outcomes.iter().flat_map(|outcome| outcome.warnings.clone()));
@@ -78,7 +79,7 @@ impl Job<'_> {
             .or_else(|| self.api.0.keys().find_map(|&arch| survey.source(arch).tie()));
         obstacle.map_or(Ok(()), |why| Err(Error::compile(why)))?;
 
-        let lines = if recipe.records_lines() { Lines::Kept } else { Lines::Dropped };
+        let lines = if recipe.setting.records_lines { Lines::Kept } else { Lines::Dropped };
         let mut tasks: Vec<_> = shards.iter().enumerate().map(Some).chain([None]).collect();
         tasks.sort_by_key(|task| task.map(|(_, shard)| std::cmp::Reverse(shard.weight)));
         let mut outcomes = parallel_map(&tasks, session.width(), |task| {

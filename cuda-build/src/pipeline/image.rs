@@ -8,7 +8,7 @@ use crate::steps::Session;
 use crate::targets::Target;
 use crate::toolkit::{Mode, Version};
 use cuda_model::manifest::KernelBuild;
-use cuda_model::{Code, ptx};
+use cuda_model::{BlockLimit, Code, ptx};
 
 /// The first toolkit whose ptxas is known to mark spills in the cubin.
 const MARKS_SPILLS: Version = Version(12, 8, 0);
@@ -77,14 +77,27 @@ pub(super) fn entries(
             warnings = diagnostics::messages(&product.log);
             cubin = is_assembled(&target).then_some(product.bytes);
         }
-        let marks_spills = session.nvcc.toolkit.version >= MARKS_SPILLS;
-        let kernels =
-            describe(&ptx.module, target.code, cubin.as_deref(), marks_spills).map_err(|why| {
-                Error::toolkit(format!(
-                    "cannot read the {} code of {}: {why}",
-                    target.code, label.file
-                ))
-            })?;
+        let unreadable = |why: String| unreadable(target, why).about(label.file);
+        let parsed = cubin
+            .as_deref()
+            .map(Cubin::parse)
+            .transpose()
+            .map_err(|error| unreadable(error.to_string()))?;
+        let describe = |entry: &ptx::Entry| match &parsed {
+            Some(cubin) => Compiled::machine(session, target.code, cubin, &entry.name, entry.block)
+                .map_err(unreadable),
+            None => Ok(Compiled {
+                identity: symbols::identity(&entry.name),
+                build: KernelBuild {
+                    code: target.code,
+                    symbol: entry.name.clone(),
+                    block: entry.block,
+                    resources: None,
+                },
+                params: entry.params.iter().map(|param| (None, param.size)).collect(),
+            }),
+        };
+        let kernels = ptx.module.entries.iter().map(describe).collect::<Result<_>>()?;
         let variables = ptx.module.variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(Entry { target, kernels, variables, bytes: cubin.unwrap_or(text), warnings })
     })
@@ -110,32 +123,45 @@ pub(super) fn pack(
     Ok(Some(Image { entries, fatbin }))
 }
 
-fn describe(
-    module: &ptx::Module,
-    code: Code,
-    cubin: Option<&[u8]>,
-    marks_spills: bool,
-) -> Result<Vec<Compiled>, String> {
-    let cubin = cubin.map(Cubin::parse).transpose().map_err(|error| error.to_string())?;
-    let kernel = |entry: &ptx::Entry| {
-        let (symbol, block) = (entry.name.clone(), entry.block);
-        let (resources, params) = match &cubin {
-            Some(cubin) => {
-                let resources = cubin
-                    .resources(&symbol, code.arch(), marks_spills)
-                    .ok_or_else(|| format!("it has no figures for {symbol}"))?;
-                (
-                    Some(resources),
-                    cubin.params(&symbol).into_iter().map(|(at, size)| (Some(at), size)).collect(),
-                )
-            }
-            None => (None, entry.params.iter().map(|param| (None, param.size)).collect()),
+impl Entry {
+    /// The entry for the result of a device link. Kernels that `is_own` refuses are the device runtime's.
+    pub fn linked(
+        session: &Session,
+        target: Target,
+        bytes: Vec<u8>,
+        is_own: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let cubin = Cubin::parse(&bytes).map_err(|error| unreadable(target, error.to_string()))?;
+        let own = cubin.symbols.iter().filter(|symbol| is_own(&symbols::identity(symbol)));
+        let describe = |symbol: &&str| {
+            Compiled::machine(session, target.code, &cubin, symbol, cubin.block(symbol))
         };
-        Ok(Compiled {
-            identity: symbols::identity(&symbol),
-            build: KernelBuild { code, symbol, block, resources },
-            params,
+        let kernels =
+            own.map(describe).collect::<Result<_, _>>().map_err(|why| unreadable(target, why))?;
+        let variables = cubin.symbols.iter().map(|&symbol| symbol.to_owned()).collect();
+        Ok(Self { target, kernels, variables, bytes, warnings: Vec::new() })
+    }
+}
+
+impl Compiled {
+    fn machine(
+        session: &Session,
+        code: Code,
+        cubin: &Cubin,
+        symbol: &str,
+        block: Option<BlockLimit>,
+    ) -> Result<Self, String> {
+        let resources =
+            cubin.resources(symbol, code.arch(), session.nvcc.toolkit.version >= MARKS_SPILLS);
+        let resources = Some(resources.ok_or_else(|| format!("it has no figures for {symbol}"))?);
+        Ok(Self {
+            identity: symbols::identity(symbol),
+            build: KernelBuild { code, symbol: symbol.to_owned(), block, resources },
+            params: cubin.params(symbol).into_iter().map(|(at, size)| (Some(at), size)).collect(),
         })
-    };
-    module.entries.iter().map(kernel).collect()
+    }
+}
+
+fn unreadable(target: Target, why: String) -> Error {
+    Error::toolkit(format!("cannot read its {} code: {why}", target.code))
 }

@@ -4,6 +4,8 @@ mod api;
 mod code;
 mod cuda_file;
 mod image;
+mod linked;
+pub(crate) mod objects;
 mod probe;
 mod ptx_file;
 mod sharing;
@@ -100,10 +102,10 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     archs.insert(session.nvcc.toolkit.archs[0]);
     let describe = |&arch| {
         let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
-        let root = recipe.records_lines().then_some(&session.disk.places.root);
+        let root = recipe.setting.records_lines.then_some(&session.disk.places.root);
         Ok((
-            session.preprocess_key(unit, &recipe),
-            recipe.tools().map(|tool| recipe.key(tool)),
+            session.preprocess_key(unit, &recipe.setting, &recipe.preprocess),
+            recipe.tools().map(|tool| recipe.setting.key(tool)),
             root,
         ))
     };
@@ -113,9 +115,16 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
         return Ok(Built { inputs, fatbins, ..built });
     }
     let built = match unit.language {
+        Language::Cuda if unit.relocatable => linked::build(session, unit, targets)?,
         Language::Cuda => cuda_file::build(session, unit, targets)?,
         Language::Ptx => ptx_file::build(session, unit, targets)?,
     };
     session.cache.put_traced(key, &built.inputs, &built, &built.fatbins);
     Ok(built)
+}
+
+/// nvcc's option for `target`, or for the intermediate code that a link with `lto` makes it from.
+fn gencode(target: Target, lto: bool) -> String {
+    let code = if lto { format!("lto_{}", target.front) } else { target.code.to_string() };
+    format!("-gencode=arch=compute_{},code={code}", target.front)
 }

@@ -158,6 +158,19 @@ fn evaluated(unit: &Unit, api: &Api, number: usize, text: &str) -> Result<(Scala
 }
 
 impl Described {
+    /// Adds what another file of the same module defines.
+    pub fn merge(&mut self, other: Self) {
+        for (identity, kernel) in other.kernels {
+            self.kernels.entry(identity).or_insert(kernel);
+        }
+        self.globals.extend(other.globals);
+        self.constants.extend(other.constants);
+    }
+
+    pub fn has(&self, identity: &str) -> bool {
+        self.kernels.contains_key(identity)
+    }
+
     /// The manifest's entry, and the bytes of its images.
     pub fn finish(mut self, unit: &Unit, images: Vec<Image>) -> (Variant, Vec<u8>) {
         let mut variant = Variant { choice: unit.choice.clone(), ..Variant::default() };
@@ -205,6 +218,11 @@ impl Described {
         });
         if let Some(why) = mismatch(&kernel.signature, compiled.build.code, &compiled.params) {
             kernel.signature = Signature::Unknown(why);
+        }
+        if kernel.builds.iter().any(|build| build.code == compiled.build.code) {
+            kernel.signature = Signature::Unknown(
+                "several linked files define a kernel of this name; rename one".to_owned(),
+            );
         }
         kernel.image = Some(image);
         let mut build = compiled.build.clone();

@@ -1,7 +1,7 @@
 //! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
 
+use super::failure::failure;
 use super::lookups::SearchPath;
-use super::tools::failure;
 use super::{Session, headers};
 use crate::cache::{Inputs, Key};
 use crate::config::Unit;
@@ -10,7 +10,7 @@ use crate::exec::{Label, Stage, Streams};
 use crate::inspect::{ALIAS, CONSTANT};
 use crate::places::OUT_DIR;
 use crate::text::{PROBE_ONLY, Source, find};
-use crate::toolkit::{Mode, Recipe};
+use crate::toolkit::{Mode, Setting, Tool};
 use cuda_model::Arch;
 use std::ffi::OsString;
 use std::fs;
@@ -41,12 +41,12 @@ pub(crate) struct Preprocessed {
 }
 
 impl Session<'_> {
-    /// All that preprocessing `unit` with `recipe` depends on, apart from headers.
-    pub fn preprocess_key(&self, unit: &Unit, recipe: &Recipe) -> Key {
+    /// All that preprocessing `unit` with `tool` depends on, apart from headers.
+    pub fn preprocess_key(&self, unit: &Unit, setting: &Setting, tool: &Tool) -> Key {
         let places = &self.disk.places;
-        let out_dir = places.out_dir.as_ref().filter(|_| self.hidden_out_dir(recipe).is_none());
+        let out_dir = places.out_dir.as_ref().filter(|_| self.hidden_out_dir(setting).is_none());
         let command = (
-            recipe.key(&recipe.preprocess),
+            setting.key(tool),
             &unit.includes,
             &unit.defines,
             &unit.choice.macros,
@@ -63,14 +63,28 @@ impl Session<'_> {
 
     pub fn preprocess(&self, unit: &Unit, arch: Arch) -> Result<Preprocessed> {
         let recipe = self.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
-        let (key, title) = (self.preprocess_key(unit, &recipe), unit.title());
-        let label = Label::urgent(&title).on(arch);
+        self.preprocess_with(
+            unit,
+            Label::urgent(&unit.title()).on(arch),
+            &recipe.setting,
+            &recipe.preprocess,
+        )
+    }
+
+    pub(super) fn preprocess_with(
+        &self,
+        unit: &Unit,
+        label: Label,
+        setting: &Setting,
+        tool: &Tool,
+    ) -> Result<Preprocessed> {
+        let key = self.preprocess_key(unit, setting, tool);
         let (inputs, (success, log), source) = match self.cache.get_traced(key, &self.disk) {
             Some((inputs, said, text)) => (inputs, said, self.read(text)),
             None => {
-                let (success, log, text) = self.run_preprocessor(unit, &recipe, label)?;
+                let (success, log, text) = self.run_preprocessor(unit, setting, tool, label)?;
                 let ((search, log), source) = (SearchPath::split(&log), self.read(text.clone()));
-                let mut inputs = self.inputs(unit, &recipe.preprocess.args, &source, search);
+                let mut inputs = self.inputs(unit, &tool.args, &source, search);
                 // Only a refusal that the source spells out is sure to come again.
                 inputs.volatile |= !success && !log.contains("#error");
                 self.cache.put_traced(key, &inputs, &(success, &log), &text);
@@ -90,14 +104,15 @@ impl Session<'_> {
     }
 
     /// `OUT_DIR`, where it is replaced in the text so that all profiles share the result.
-    fn hidden_out_dir(&self, recipe: &Recipe) -> Option<&str> {
-        self.disk.places.plain_out_dir().filter(|_| !recipe.records_lines())
+    fn hidden_out_dir(&self, setting: &Setting) -> Option<&str> {
+        self.disk.places.plain_out_dir().filter(|_| !setting.records_lines)
     }
 
     fn run_preprocessor(
         &self,
         unit: &Unit,
-        recipe: &Recipe,
+        setting: &Setting,
+        tool: &Tool,
         label: Label,
     ) -> Result<(bool, String, Vec<u8>)> {
         let (places, scratch) = (&self.disk.places, self.scratch()?);
@@ -113,8 +128,9 @@ impl Session<'_> {
             }
             fs::write(&input, text).doing("write", &input)?;
         }
-        let mut command = self.env.command(&recipe.preprocess.program);
-        command.current_dir(&places.root).args(["-v", "-dI"]);
+        let mut command = self.env.command(&tool.program);
+        // These show the search path and each `#include`. Without them, every build preprocesses.
+        command.current_dir(&places.root).args(["-v", "-dI"].iter().filter(|_| !setting.uses_msvc));
         command.args(
             unit.includes
                 .iter()
@@ -124,9 +140,10 @@ impl Session<'_> {
         command.args(unit.choice.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
         // On standard output the text survives an error, and shows which files led to it.
         let standard = Path::new("-");
-        command.args(
-            recipe.preprocess.args_for(if wrapper.is_some() { standard } else { &path }, standard),
-        );
+        // cl.exe cannot read its standard input, and finds the file from its own folder or an `-I`.
+        let wrapped = if setting.uses_msvc { &input } else { standard };
+        command.args((setting.uses_msvc && wrapper.is_some()).then_some("-I."));
+        command.args(tool.args_for(if wrapper.is_some() { wrapped } else { &path }, standard));
         let own_headers = headers::write(scratch.path())?;
         command.arg("-I").arg(&own_headers);
         let streams = Streams { input: wrapper.is_some().then_some(&input), output: Some(&output) };
@@ -139,7 +156,7 @@ impl Session<'_> {
         }
         let mut log = finished.log.replace(&*own_headers.to_string_lossy(), headers::PLACE);
         let mut text = headers::hide(fs::read(&output).doing("read", &output)?);
-        if let Some(out_dir) = self.hidden_out_dir(recipe) {
+        if let Some(out_dir) = self.hidden_out_dir(setting) {
             log = log.replace(out_dir, OUT_DIR);
             text = replace(
                 &text,

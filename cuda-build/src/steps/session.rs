@@ -2,11 +2,12 @@
 
 use super::lookups::Scan;
 use crate::cache::{Cache, Disk};
+use crate::config::Unit;
 use crate::env::Env;
 use crate::error::{IoContext, Result};
 use crate::exec::{OnceMap, Runner};
 use crate::text::Conditions;
-use crate::toolkit::Nvcc;
+use crate::toolkit::{Mode, Nvcc};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tempfile::TempDir;
@@ -54,6 +55,21 @@ impl<'a> Session<'a> {
         self.conditions.get(path.to_owned(), || {
             Arc::new(Conditions::scan(&self.disk.read(path).unwrap_or_default()))
         })
+    }
+
+    /// Where the toolkit's libraries are for `unit`.
+    pub fn library_dirs(&self, unit: &Unit) -> Result<Vec<PathBuf>> {
+        Ok(self
+            .nvcc
+            .recipe(&unit.flags, self.nvcc.toolkit.archs[0], Mode::Build)?
+            .setting
+            .library_dirs
+            .clone())
+    }
+
+    /// A folder with this crate's device headers that stays after the build.
+    pub fn lasting_headers(&self) -> Result<PathBuf> {
+        super::headers::write(&self.scratch)
     }
 
     /// A folder for one run of a tool.

@@ -1,11 +1,11 @@
 //! cicc, ptxas and fatbinary.
 
 use super::Session;
+use super::execute::Run;
 use crate::cache::Key;
-use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::exec::{Label, Stage, Streams};
-use crate::inspect::{diagnostics, symbols};
-use crate::toolkit::{Recipe, Tool, Version, explain};
+use crate::error::{IoContext, Result};
+use crate::exec::{Label, Stage};
+use crate::toolkit::{Recipe, Tool};
 use cuda_model::Code;
 use std::ffi::OsString;
 use std::fs;
@@ -39,10 +39,7 @@ impl Session<'_> {
         quiet: bool,
     ) -> Result<Product> {
         let mut options = Vec::from_iter(quiet.then(|| "-w".to_owned()));
-        // Without a seed, names in anonymous namespaces are random.
-        if self.nvcc.toolkit.version >= Version(12, 9, 0) && !recipe.compile.has("--frandom-seed") {
-            options.extend(["--frandom-seed", "1"].map(str::to_owned));
-        }
+        options.extend(self.seed(&recipe.compile));
         self.run(
             label,
             Job {
@@ -83,36 +80,30 @@ impl Session<'_> {
     fn run(&self, label: Label, job: Job) -> Result<Product> {
         let root = &self.disk.places.root;
         // Line information has absolute paths.
-        let place = (job.stage == Stage::Compile && job.recipe.records_lines()).then_some(root);
-        let key = Key::of((job.recipe.key(job.tool), &job.options, &job.inputs, place));
+        let place =
+            (job.stage == Stage::Compile && job.recipe.setting.records_lines).then_some(root);
+        let key = Key::of((job.recipe.setting.key(job.tool), &job.options, &job.inputs, place));
         if let Some((log, bytes)) = self.cache.get(key) {
             return Ok(Product { bytes, log });
         }
-        let scratch = self.scratch()?;
-        let dir = scratch.path();
-        for (name, bytes) in &job.inputs {
-            fs::write(dir.join(name), bytes).doing("write to", dir)?;
-        }
-        let mut command = self.env.command(&job.tool.program);
-        // fatbinary splits its arguments at commas, so it gets bare names.
-        let base = if job.stage == Stage::Compile { dir } else { Path::new("") };
-        command
-            .current_dir(if job.stage == Stage::Compile { root } else { dir })
-            .args(job.args(base));
-        command.envs(job.recipe.libdevice_dir.iter().map(|dir| ("NVVMIR_LIBRARY_DIR", dir)));
-        let finished = self.runner.run(job.stage, label, &mut command, Streams::default())?;
-        if !finished.success {
-            return Err(failure(label, &finished.log));
-        }
         let writes_nothing =
             job.stage == Stage::Check || job.options.iter().any(|o| o.starts_with("-arch=compute"));
-        let output = dir.join(OUTPUT);
+        let (stage, setting, tool, inputs) =
+            (job.stage, &job.recipe.setting, job.tool, &job.inputs);
+        let run = Run {
+            stage,
+            setting,
+            tool,
+            inputs,
+            in_root: place.is_some(),
+            shareable: stage != Stage::Pack && !writes_nothing,
+        };
+        let (scratch, log) = self.execute(label, run, |dir| job.args(dir))?;
+        let output = scratch.path().join(OUTPUT);
         let bytes =
             if writes_nothing { Vec::new() } else { fs::read(&output).doing("read", &output)? };
-        // A tool may not notice that the disk was full, and what it left must not be cached.
-        fs::write(dir.join("room"), [0; 4096]).doing("write to", dir)?;
-        self.cache.put(key, &finished.log, &bytes);
-        Ok(Product { bytes, log: finished.log })
+        self.cache.put(key, &log, &bytes);
+        Ok(Product { bytes, log })
     }
 }
 
@@ -137,40 +128,5 @@ impl Job<'_> {
             .chain(args)
             .chain(images.map(OsString::from))
             .collect()
-    }
-}
-
-/// The error for a tool that failed. One that could not write says nothing about the source.
-pub(super) fn failure(label: Label, log: &str) -> Error {
-    const NO_ROOM: [&str; 6] = [
-        "No space left",
-        "File too large",
-        "quota exceeded",
-        "error while writing",
-        "IO failure",
-        "could not be opened",
-    ];
-    let what = format!(
-        "{}{}",
-        label.file,
-        label.arch.map(|arch| format!(" for sm_{arch}")).unwrap_or_default()
-    );
-    let said = explain(&diagnostics::failure(log));
-    if let Some((kernel, used, most)) = diagnostics::excess_shared(log) {
-        let fix = "Declare the array `extern __shared__` with `dynamic_shared_bytes`, or leave this variant out";
-        return Error::new(
-            ErrorKind::Resources,
-            format!(
-                "{what}: `{}` has {used} bytes of static shared memory, and a block can have {most}. {fix}",
-                symbols::path(kernel).join("::")
-            ),
-        );
-    }
-    match NO_ROOM.iter().any(|sign| log.contains(sign)) {
-        true => Error::new(
-            ErrorKind::Io,
-            format!("cannot write while compiling {what}; free some disk space:\n{said}"),
-        ),
-        false => Error::compile(format!("cannot compile {what}:\n{said}")),
     }
 }

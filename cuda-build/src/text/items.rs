@@ -125,7 +125,10 @@ fn structure_end(text: &[u8], tokens: &[Token], at: usize) -> Option<usize> {
 }
 
 fn kind(text: &[u8], tokens: &[Token], found: &Declaration) -> Kind {
-    let is_variable = found.function.is_none() && !found.is_operator;
+    // A template with its name in parentheses returns an array or a function.
+    let is_variable = found.function.is_none()
+        && !found.is_operator
+        && !(found.is_template && found.params.is_some());
     let span =
         |range: &Range<usize>| tokens[range.start].span().start..tokens[range.end - 1].span().end;
     match (&found.body, found.function) {

@@ -133,7 +133,15 @@ impl Files {
         let number = str::from_utf8(&line[1..open]).ok()?.trim_start_matches("line").trim();
         let line_shift = number.parse::<i64>().ok()? - i64::from(directive.line) - 1;
         let flags = &line[close + 1..];
-        if flags.starts_with(b" 2") {
+        if line.starts_with(b"#line") {
+            // Microsoft's preprocessor does not say where a file is entered or left, nor whose it is.
+            let path = unescape(&line[open + 1..close]).replace('\\', "/");
+            let is_system = ["/Microsoft Visual Studio/", "/Windows Kits/"]
+                .iter()
+                .any(|dir| path.contains(dir));
+            self.stack.clear();
+            self.enter(path, is_system);
+        } else if flags.starts_with(b" 2") {
             self.stack.pop();
         } else if flags.starts_with(b" 1") || self.origins.is_empty() {
             self.enter(unescape(&line[open + 1..close]), flags.contains(&b'3'));

@@ -84,6 +84,21 @@ fn a_kernel_that_is_not_recognised_stops_all_cutting() {
     );
 }
 
+#[test]
+fn microsofts_markers_and_attributes_are_understood() {
+    let text = "#line 1 \"k.cu\"\r\n#line 1 \"C:\\\\CUDA\\\\include\\\\cuda_runtime.h\"\r\nint unused();\r\n#line 7 \"k.cu\"\r\n\
+                __declspec(__device__) int state;\r\n__declspec(__global__) void k() { }\r\n";
+    let source = Source::new(text.into());
+    assert_eq!(
+        (source.files["C:/CUDA/include/cuda_runtime.h"], source.files["k.cu"]),
+        (Origin::Toolkit, Origin::User)
+    );
+    assert!(
+        source.kernel_names().contains("k")
+            && source.tie().unwrap().starts_with("k.cu:7 has a variable")
+    );
+}
+
 /// Statements that only a real lexer gets through.
 fn statement() -> impl Strategy<Value = &'static str> {
     select(

@@ -13,14 +13,16 @@ pub(super) const SOURCE: &str = "kernels.cu";
 pub(super) const INPUT: &str = "{input}";
 /// Stands for a step's output file.
 pub(super) const OUTPUT: &str = "{output}";
-/// Starts the name of a file that a step writes and nothing reads.
-pub(super) const SCRATCH: &str = "{scratch}";
+/// Starts the name of another file in a step's own folder.
+pub(crate) const SCRATCH: &str = "{scratch}";
 
 #[derive(Debug, Default)]
 pub(super) struct Dryrun {
     pub vars: BTreeMap<String, String>,
-    /// Each command's program and arguments, with file names replaced by the marks above.
+    /// Each command's program and arguments.
     commands: Vec<Vec<String>>,
+    /// The files that nvcc was given, or told to write.
+    pub files: Vec<String>,
     /// What nvcc said besides.
     pub messages: Vec<String>,
 }
@@ -36,28 +38,84 @@ impl Dryrun {
             let is_name = |name: &str| name.bytes().all(|b| b == b'_' || b.is_ascii_alphanumeric());
             if let Some((name, value)) = line.split_once('=').filter(|(name, _)| is_name(name)) {
                 dryrun.vars.insert(name.to_owned(), value.to_owned());
-            } else if let Some(mut words) = shlex::split(line).filter(|words| !words.is_empty()) {
+            } else if let Some(mut words) = split(line).filter(|words| !words.is_empty()) {
                 for (name, value) in &dryrun.vars {
-                    words[0] = words[0].replace(&format!("${name}/"), &format!("{value}/"));
+                    for spelling in
+                        [format!("${name}/"), format!("%{name}%\\"), format!("%{name}%/")]
+                    {
+                        words[0] = words[0].replace(&spelling, &format!("{value}/"));
+                    }
                 }
-                dryrun.commands.push(generalise(words));
+                dryrun.commands.push(words);
             }
         }
         dryrun
     }
 
-    /// The command that preprocesses.
-    pub fn preprocessor(&self) -> Option<&[String]> {
-        self.commands.iter().find(|words| words.iter().any(|word| word == "-E")).map(Vec::as_slice)
+    /// The command that preprocesses, with its file names replaced by marks.
+    pub fn preprocessor(&self) -> Option<Vec<String>> {
+        self.commands
+            .iter()
+            .find(|words| words.iter().any(|word| word == "-E"))
+            .cloned()
+            .map(generalise)
     }
 
-    /// The first command that runs `program`.
-    pub fn command(&self, program: &str) -> Option<&[String]> {
-        let runs = |words: &&Vec<String>| {
-            std::path::Path::new(&words[0]).file_stem() == Some(program.as_ref())
-        };
-        self.commands.iter().find(runs).map(Vec::as_slice)
+    /// The first command that runs `program`, with its file names replaced by marks.
+    pub fn command(&self, program: &str) -> Option<Vec<String>> {
+        self.commands.iter().find(|words| stem(&words[0]) == program).cloned().map(generalise)
     }
+
+    pub fn uses_msvc(&self) -> bool {
+        self.commands.iter().any(|words| stem(&words[0]) == "cl")
+    }
+
+    /// All commands. The files that they pass each other keep a name, without nvcc's folder and numbers.
+    pub fn commands(&self) -> impl Iterator<Item = Vec<String>> {
+        let mut words = self.commands.iter().flatten().filter(|word| word.starts_with('/'));
+        let dir = words.find_map(|word| word.split_once("tmpxft_")).map_or("", |(dir, _)| dir);
+        let rename = move |before: &str, word: &str| match word.split_once("tmpxft_") {
+            _ if before.starts_with("--orig_src_") => SOURCE.to_owned(),
+            _ if word == SOURCE => INPUT.to_owned(),
+            Some((start, rest)) => {
+                let name = rest.splitn(3, '_').last().unwrap_or(rest);
+                // A name without the folder is written into an `#include` line.
+                start
+                    .strip_suffix(dir)
+                    .map_or(format!("{start}{name}"), |start| format!("{start}{SCRATCH}{name}"))
+            }
+            None => match self
+                .files
+                .iter()
+                .find(|file| word == *file || word.strip_prefix("--create=") == Some(file))
+            {
+                Some(file) => word.replace(file, &format!("{SCRATCH}{file}")),
+                None => word.to_owned(),
+            },
+        };
+        self.commands.iter().map(move |words| {
+            [""].into_iter()
+                .chain(words.iter().map(String::as_str))
+                .zip(words)
+                .map(|(before, word)| rename(before, word))
+                .collect()
+        })
+    }
+}
+
+/// The words of a command. On Windows a backslash is no escape.
+fn split(line: &str) -> Option<Vec<String>> {
+    let is_windows = line.contains(":\\") && !line.contains("\"/");
+    shlex::split(&if is_windows {
+        line.replace('\\', "\\\\").replace("\\\\\"", "\\\"")
+    } else {
+        line.to_owned()
+    })
+}
+
+/// A program's name on either platform.
+fn stem(program: &str) -> &str {
+    program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe")
 }
 
 fn generalise(words: Vec<String>) -> Vec<String> {
@@ -107,6 +165,40 @@ mod tests {
             dryrun.command("fatbinary").unwrap().join("|"),
             "fatbinary|--create={output}|-64"
         );
-        assert!(dryrun.command("ptxas").is_none());
+        assert!(dryrun.command("ptxas").is_none() && !dryrun.uses_msvc());
+    }
+
+    #[test]
+    fn a_script_keeps_the_names_that_join_its_commands() {
+        let mut dryrun = Dryrun::parse(
+            r#"#$ cudafe++ --stub_file_name "tmpxft_0a_00-6_kernels.stub.c" "/t=x/tmpxft_0a_00-5_kernels.cpp4.ii"
+#$ gcc -DFILE="\"/t=x/tmpxft_0a_00-4_result.fatbin.c\"" "part0.o" -o "result.out"
+"#,
+        );
+        dryrun.files = vec!["part0.o".into(), "result.out".into()];
+        let commands: Vec<_> = dryrun.commands().map(|words| words.join("|")).collect();
+        assert_eq!(
+            commands[0],
+            "cudafe++|--stub_file_name|kernels.stub.c|{scratch}kernels.cpp4.ii"
+        );
+        assert_eq!(
+            commands[1],
+            r#"gcc|-DFILE="{scratch}result.fatbin.c"|{scratch}part0.o|-o|{scratch}result.out"#
+        );
+    }
+
+    #[test]
+    fn windows_commands_keep_their_backslashes() {
+        let dryrun = Dryrun::parse(
+            r#"#$ CICC_PATH=C:\CUDA 13\nvvm\bin
+#$ cl.exe @"C:\Temp/tmpxft_1-7_kernels.cpp1.ii.res" > "C:\Temp/tmpxft_1-7_kernels.cpp1.ii"
+#$ "%CICC_PATH%\cicc" --compiler_bindir "C:\VS\\x64" "C:\Temp/tmpxft_1-7_kernels.cpp1.ii" -o "C:\Temp/tmpxft_1.ptx"
+"#,
+        );
+        assert!(dryrun.uses_msvc());
+        assert_eq!(
+            dryrun.command("cicc").unwrap().join("|"),
+            r"C:\CUDA 13\nvvm\bin/cicc|--compiler_bindir|C:\VS\\x64|{input}|-o|{output}"
+        );
     }
 }

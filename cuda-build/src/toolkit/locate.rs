@@ -55,6 +55,11 @@ impl Installs {
 }
 
 impl Location {
+    /// The folder above nvcc's.
+    pub fn root(&self) -> &Path {
+        self.nvcc.ancestors().nth(2).unwrap_or(&self.nvcc)
+    }
+
     /// An explicit setting wins or fails. Without one, the first whole toolkit wins.
     pub(crate) fn find(env: &Env) -> Result<Self> {
         if let Some((var, value)) = env.first(&["CUDACXX", "NVCC", "CUDA_HOME", "CUDA_PATH"]) {

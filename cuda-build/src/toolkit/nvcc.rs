@@ -1,12 +1,13 @@
 //! Questions to nvcc, each asked once and then answered from the cache.
 
 use super::dryrun::{Dryrun, SOURCE};
-use super::{Location, Mode, Recipe, explain};
+use super::{Location, Mode, Recipe, Script, explain};
 use crate::cache::{Cache, Key, Stamp};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::exec::{Finished, Label, OnceMap, Runner, Stage, Streams};
 use cuda_model::{Arch, Code};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -48,7 +49,7 @@ pub struct Toolkit {
 pub(crate) struct Nvcc<'a> {
     pub toolkit: Toolkit,
     host: Host<'a>,
-    recipes: OnceMap<Key, Result<Arc<Recipe>>>,
+    recipes: OnceMap<Vec<String>, Result<Arc<Recipe>>>,
 }
 
 struct Host<'a> {
@@ -114,41 +115,80 @@ impl<'a> Nvcc<'a> {
 
     /// How nvcc would compile for `arch` with `flags`.
     pub fn recipe(&self, flags: &[String], arch: Arch, mode: Mode) -> Result<Arc<Recipe>> {
-        let Host { env, cache, .. } = self.host;
-        let nvcc = &self.toolkit.location.nvcc;
-        let vars = NVCC_VARS.map(|name| env.get(name));
-        let key = Key::of_conclusion(("recipe", nvcc, flags, arch, mode, vars));
-        self.recipes.get(key, || {
-            let key = Key::of((key, Stamp::of(nvcc)));
-            let words = flags.iter().map(|flag| flag.as_ref()).chain(vars.into_iter().flatten());
-            let mut words = words.map(std::ffi::OsStr::to_string_lossy);
-            // nvcc reads an options file itself, out of the key's sight.
-            let cacheable =
-                !words.any(|word| word.contains("-optf") || word.contains("-options-file"));
-            let cached =
-                cache.get::<Recipe>(key).filter(|(recipe, _)| cacheable && recipe.is_current(env));
-            if let Some((recipe, _)) = cached {
-                return Ok(Arc::new(recipe));
-            }
-            let gencode = format!("-gencode=arch=compute_{arch},code=[sm_{arch},compute_{arch}]");
-            let mut args = vec!["--dryrun", "-fatbin", &gencode, SOURCE];
-            // The probe's `-G` sets a level too, and cicc refuses two.
-            let applies = |flag: &&str| mode != Mode::Probe || !flag.starts_with("-Xcicc=-O");
-            args.extend(flags.iter().map(String::as_str).filter(applies));
-            args.extend(match mode {
-                Mode::Build => None,
-                Mode::Probe => Some("-G"),
-                Mode::Check => Some("-fdevice-syntax-only"),
-            });
-            let answer = self.host.ask(nvcc, &args)?;
-            let dryrun = Dryrun::parse(&answer.log);
-            if !answer.success {
-                return Err(Error::toolkit(explain(&dryrun.messages.join("\n"))));
-            }
-            let recipe = Recipe::new(dryrun, nvcc, env)?;
-            cache.put(key, &recipe, &[]);
-            Ok(Arc::new(recipe))
+        // The probe's `-G` sets a level too, and cicc refuses two.
+        let applies = |flag: &&String| mode != Mode::Probe || !flag.starts_with("-Xcicc=-O");
+        let mut options: Vec<_> = flags.iter().filter(applies).cloned().collect();
+        options.push(format!("-gencode=arch=compute_{arch},code=[sm_{arch},compute_{arch}]"));
+        options.extend(match mode {
+            Mode::Build => None,
+            Mode::Probe => Some("-G".to_owned()),
+            Mode::Check => Some("-fdevice-syntax-only".to_owned()),
+        });
+        self.recipes.get(options.clone(), || {
+            let (env, nvcc) = (self.host.env, &self.toolkit.location.nvcc);
+            let args = [&options[..], &["-fatbin".to_owned(), SOURCE.to_owned()]].concat();
+            let is_current = |recipe: &Recipe| recipe.setting.still_runs(recipe.tools(), env);
+            self.dryrun(&args, is_current, |dryrun| Recipe::new(dryrun, nvcc, &options, env))
+                .map(Arc::new)
         })
+    }
+
+    /// How nvcc would make `result` from `files`, or from a source if there are none.
+    pub fn script(&self, options: &[String], files: &[&String], result: &str) -> Result<Script> {
+        let (env, nvcc) = (self.host.env, &self.toolkit.location.nvcc);
+        let named: Vec<String> = [result]
+            .into_iter()
+            .chain(files.iter().map(|file| file.as_str()))
+            .map(String::from)
+            .collect();
+        let args = [
+            options,
+            &["-o".to_owned()],
+            &named,
+            &Vec::from_iter(files.is_empty().then(|| SOURCE.to_owned())),
+        ]
+        .concat();
+        let is_current = |script: &Script| {
+            script
+                .setting
+                .still_runs(script.preprocessors.iter().map(|it| &it.0).chain(&script.tools), env)
+        };
+        self.dryrun(&args, is_current, |mut dryrun| {
+            dryrun.files = named;
+            Script::new(dryrun, nvcc, env)
+        })
+    }
+
+    /// What `read` makes of nvcc's answer to `args`.
+    fn dryrun<T: Serialize + DeserializeOwned>(
+        &self,
+        args: &[String],
+        is_current: impl Fn(&T) -> bool,
+        read: impl FnOnce(Dryrun) -> Result<T>,
+    ) -> Result<T> {
+        let (Host { env, cache, .. }, nvcc) = (&self.host, &self.toolkit.location.nvcc);
+        let vars = NVCC_VARS.map(|name| env.get(name));
+        let key = Key::of_conclusion(("dryrun", nvcc, Stamp::of(nvcc), args, vars));
+        let mut words = args
+            .iter()
+            .map(|arg| arg.as_ref())
+            .chain(vars.into_iter().flatten())
+            .map(std::ffi::OsStr::to_string_lossy);
+        // nvcc reads an options file itself, out of the key's sight.
+        let cacheable = !words.any(|word| word.contains("-optf") || word.contains("-options-file"));
+        if let Some((known, _)) = cache.get(key).filter(|(known, _)| cacheable && is_current(known))
+        {
+            return Ok(known);
+        }
+        let answer = self.host.ask(
+            nvcc,
+            &Vec::from_iter(["--dryrun"].into_iter().chain(args.iter().map(String::as_str))),
+        )?;
+        let dryrun = Dryrun::parse(&answer.log);
+        if !answer.success {
+            return Err(Error::toolkit(explain(&dryrun.messages.join("\n"))));
+        }
+        read(dryrun).inspect(|found| cache.put(key, found, &[]))
     }
 }
 

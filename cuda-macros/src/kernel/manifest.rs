@@ -134,6 +134,7 @@ fn describe(text: &str) -> std::result::Result<Module, String> {
         name: "the PTX text".into(),
         toolkit: outline.version.to_string(),
         library: String::new(),
+        signatures_only: false,
         requirement: Some(format!("a GPU that runs {code}")),
         variants: vec![manifest::Variant { images: vec![image], kernels, ..Default::default() }],
     })

@@ -1,0 +1,112 @@
+//! What a module was built from, in a form that is the same on every machine and in every release.
+
+use crate::cache::{Inputs, Key, Presence};
+use crate::config::Unit;
+use crate::places::Places;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// Stands for the module's own source, wherever that is.
+const SOURCE: &str = "<source>";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    /// What the build script says about it. A setting at its default has no entry.
+    settings: BTreeSet<String>,
+    /// The package's files that it read, each with its hash, or with none where a header was looked for in vain.
+    files: BTreeMap<String, Option<String>>,
+}
+
+impl Provenance {
+    /// `units` are the variants of one module, without the flags of the environment.
+    pub fn of(units: &[Unit], inputs: &Inputs, places: &Places) -> Self {
+        let absent = inputs
+            .lookups
+            .iter()
+            .filter(|(_, found)| **found != Presence::Folder)
+            .map(|(path, _)| path);
+        let own = inputs
+            .files
+            .keys()
+            .chain(absent)
+            .filter(|path| is_own(path) && **path != units[0].path);
+        let files = own
+            .map(String::as_str)
+            .chain([SOURCE])
+            .map(|path| (path.to_owned(), hash(path, &units[0], places)));
+        Self { settings: settings(units), files: files.collect() }
+    }
+
+    /// The first difference between this and what is there now.
+    pub fn change(&self, units: &[Unit], places: &Places) -> Option<String> {
+        if let Some(setting) = settings(units).symmetric_difference(&self.settings).next() {
+            return Some(format!("the setting `{setting}` of {} has changed", units[0].name));
+        }
+        let (path, _) =
+            self.files.iter().find(|(path, stored)| hash(path, &units[0], places) != **stored)?;
+        Some(format!("{} has changed", if path == SOURCE { &units[0].path } else { path }))
+    }
+
+    /// The files to watch.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.files
+            .iter()
+            .filter(|(path, hash)| hash.is_some() && *path != SOURCE)
+            .map(|(path, _)| path)
+    }
+}
+
+/// Paths outside the package and `OUT_DIR` differ between machines.
+fn is_own(path: &str) -> bool {
+    Path::new(path).is_relative()
+}
+
+/// Git may change line endings in a checkout.
+fn hash(path: &str, unit: &Unit, places: &Places) -> Option<String> {
+    let mut bytes =
+        std::fs::read(places.absolute(if path == SOURCE { &unit.path } else { path })).ok()?;
+    bytes.retain(|&byte| byte != b'\r');
+    Some(Key::of_bytes(&bytes).short())
+}
+
+fn settings(units: &[Unit]) -> BTreeSet<String> {
+    let (unit, mut all) = (&units[0], BTreeSet::new());
+    let mut note = |name: &str, values: Vec<String>| {
+        all.extend((!values.is_empty()).then(|| format!("{name} {}", values.join(" "))))
+    };
+    note("include", unit.includes.iter().filter(|dir| is_own(dir)).cloned().collect());
+    note("define", unit.defines.clone());
+    note("flags", unit.flags.clone());
+    note(
+        "archs",
+        unit.limits
+            .describe()
+            .into_iter()
+            .chain(unit.limits.front.map(|arch| format!("from {arch}")))
+            .collect(),
+    );
+    note(
+        "variants",
+        units
+            .iter()
+            .filter(|unit| !unit.choice.macros.is_empty())
+            .map(|unit| format!("[{}]", unit.choice))
+            .collect(),
+    );
+    note("only", unit.only.iter().flatten().cloned().collect());
+    note("instantiate", unit.instances.clone());
+    note("constant", unit.constants.clone());
+    note(
+        "dynamic_shared_bytes",
+        unit.dynamic_shared.iter().map(|(kernel, bytes)| format!("{kernel}={bytes}")).collect(),
+    );
+    note("link_with", unit.linked.iter().filter(|path| is_own(path)).cloned().collect());
+    let switches =
+        [("no-split", !unit.split), ("relocatable", unit.relocatable), ("lto", unit.lto)];
+    note(
+        "with",
+        switches.iter().filter(|(_, on)| *on).map(|(name, _)| (*name).to_owned()).collect(),
+    );
+    all
+}

@@ -1,0 +1,113 @@
+//! Builds one module from relocatable device code: each file apart, then a device link for each target.
+
+use super::api::Api;
+use super::image::{self, Entry};
+use super::survey::Survey;
+use super::variant::{self, Described};
+use super::{Built, gencode};
+use crate::config::Unit;
+use crate::error::{Error, Result};
+use crate::exec::{Label, parallel_map};
+use crate::inspect::diagnostics;
+use crate::steps::{Files, Session};
+use crate::targets::Target;
+use cuda_model::Code;
+use std::collections::BTreeSet;
+
+pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Built> {
+    let (mut built, members) = (Built::default(), unit.members());
+    let targets = machine_targets(unit, targets)?;
+    let fronts: BTreeSet<_> = targets.iter().map(|target| target.front).collect();
+    let mut described = Described::default();
+    for (own, inputs) in parallel_map(&members, session.width(), |member| {
+        let member = Unit {
+            flags: [&member.flags[..], &["-rdc=true".to_owned()]].concat(),
+            ..member.clone()
+        };
+        let survey = Survey::take(session, &member, &fronts)?;
+        let api = Api::gather(session, &member, &survey, &fronts)?;
+        Ok((variant::from_source(&member, &survey, &api)?, survey.inputs()))
+    })? {
+        described.merge(own);
+        built.inputs.extend(&inputs);
+    }
+
+    let title = unit.title();
+    let entries = parallel_map(&targets, session.width(), |&target| {
+        let label = Label { file: &title, priority: u64::MAX / 2, ..Label::default() }
+            .on(target.code.arch());
+        let options = ["-fatbin".to_owned(), "-rdc=true".to_owned(), gencode(target, unit.lto)];
+        let mut parts = parallel_map(&members, session.width(), |member| {
+            session.nvcc_job(member, Label { file: &member.name, ..label }, &options, Files::new())
+        })?;
+        let files = parts
+            .iter_mut()
+            .zip(0..)
+            .map(|(part, n)| (format!("part{n}.fatbin"), std::mem::take(&mut part.bytes)));
+        let options = [link_options(session, unit, &[target])?, vec!["-cubin".to_owned()]].concat();
+        let linked = session
+            .nvcc_job(unit, label, &options, files.collect())
+            .map_err(|error| name_parts(error, &members))?;
+        let mut entry =
+            Entry::linked(session, target, linked.bytes, |identity| described.has(identity))
+                .map_err(|e| e.about(&title))?;
+        entry.warnings =
+            parts.iter().flat_map(|part| part.warnings.clone()).chain(linked.warnings).collect();
+        Ok((entry, parts))
+    })?;
+    for (entry, parts) in &entries {
+        built.warnings.extend(entry.warnings.clone());
+        parts.iter().for_each(|part| built.inputs.extend(&part.inputs));
+    }
+    built.warnings = diagnostics::distinct(built.warnings);
+    let entries = entries.into_iter().map(|(entry, _)| entry).collect();
+    let image = image::pack(session, unit, Label::urgent(&title), entries)?;
+    (built.variant, built.fatbins) = described.finish(unit, Vec::from_iter(image));
+    Ok(built)
+}
+
+/// A device link gives machine code only.
+pub(super) fn machine_targets(unit: &Unit, targets: &[Target]) -> Result<Vec<Target>> {
+    let (machine, ptx): (Vec<Target>, Vec<Target>) =
+        targets.iter().partition(|target| matches!(target.code, Code::Machine(_)));
+    let unserved = ptx.iter().find(|ptx| machine.iter().all(|target| target.front != ptx.front));
+    if let Some(Target { code, front }) = unserved {
+        let fix = format!("add sm_{front} to the targets");
+        return Err(Error::target(format!(
+            "{}: a device link gives machine code, and cannot give {code}; {fix}",
+            unit.name
+        )));
+    }
+    Ok(machine)
+}
+
+/// What nvcc needs for a device link.
+pub(super) fn link_options(
+    session: &Session,
+    unit: &Unit,
+    targets: &[Target],
+) -> Result<Vec<String>> {
+    let dirs = session.library_dirs(unit)?.into_iter().map(|dir| format!("-L{}", dir.display()));
+    let options = ["-dlink"].into_iter().chain(unit.lto.then_some("-dlto")).map(str::to_owned);
+    Ok(options.chain(dirs).chain(targets.iter().map(|&target| gencode(target, false))).collect())
+}
+
+/// Has the linker's message name the sources, and each missing symbol as C++ does.
+pub(super) fn name_parts(error: Error, members: &[Unit]) -> Error {
+    let mut message = error.to_string();
+    for (member, number) in members.iter().zip(0..) {
+        for extension in ["fatbin", "o"] {
+            message = message.replace(&format!("part{number}.{extension}"), &member.path);
+        }
+    }
+    let readable = |word: &str| {
+        cpp_demangle::Symbol::new(word).ok().filter(|_| word.starts_with("_Z"))?.demangle().ok()
+    };
+    let words = message.split('\'').map(|word| readable(word).unwrap_or_else(|| word.to_owned()));
+    let fix = if message.contains("Undefined reference") {
+        "\nAdd the file that defines it to the link."
+    } else {
+        ""
+    };
+    Error::new(error.kind(), Vec::from_iter(words).join("'") + fix)
+}

@@ -1,0 +1,85 @@
+//! Builds host objects: kernels together with the C++ functions that launch them.
+
+use super::gencode;
+use super::linked::{link_options, machine_targets, name_parts};
+use crate::config::{Language, Unit};
+use crate::error::{Error, Result};
+use crate::exec::Label;
+use crate::steps::{Files, Made, Session};
+use crate::targets::{Request, Target};
+
+/// The targets of a file in a library. One that has none still gets its lowest, so that its functions
+/// exist; their launches then fail on other GPUs.
+pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Result<Vec<Target>> {
+    let is_plain = unit.choice.macros.is_empty()
+        && unit.only.is_none()
+        && unit.linked.is_empty()
+        && unit.expressions().next().is_none();
+    if unit.language != Language::Cuda || !is_plain {
+        let what = "a library takes .cu files without variants, `only`, `constant` or `link_with`";
+        return Err(Error::config(format!("{}: {what}; build this one with `compile`", unit.name)));
+    }
+    match super::targets(session, unit, request)? {
+        none if none.is_empty() => {
+            super::targets(session, unit, &Request { lowest: true, ..request.clone() })
+        }
+        targets => Ok(targets),
+    }
+}
+
+pub(crate) fn compile(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Made> {
+    let targets = if unit.relocatable { machine_targets(unit, targets)? } else { targets.to_vec() };
+    let mut options = host_options(unit);
+    options.push(if unit.relocatable { "-dc" } else { "-c" }.to_owned());
+    options.extend(targets.iter().map(|&target| gencode(target, unit.lto)));
+    options.dedup();
+    let priority = session.disk.places.absolute(&unit.path).metadata().map_or(0, |file| file.len());
+    session.nvcc_job(
+        unit,
+        Label { file: &unit.name, priority, ..Label::default() },
+        &options,
+        Files::new(),
+    )
+}
+
+/// The object that holds the linked device code of the relocatable `objects`, if there are any.
+pub(crate) fn link(
+    session: &Session,
+    name: &str,
+    objects: &[(&Unit, &[Target], &Made)],
+) -> Result<Option<Made>> {
+    let objects: Vec<_> = objects.iter().filter(|(unit, ..)| unit.relocatable).collect();
+    let Some(&&(first, ..)) = objects.first() else { return Ok(None) };
+    let unit = Unit {
+        name: name.to_owned(),
+        lto: objects.iter().any(|(unit, ..)| unit.lto),
+        ..first.clone()
+    };
+    let mut targets: Vec<_> =
+        objects.iter().flat_map(|(_, targets, _)| targets.iter().copied()).collect();
+    targets.sort();
+    targets.dedup_by_key(|target| target.code);
+    let targets = machine_targets(&unit, &targets)?;
+    let options = [host_options(&unit), link_options(session, &unit, &targets)?].concat();
+    let files = objects
+        .iter()
+        .zip(0..)
+        .map(|((.., made), n)| (format!("part{n}.o"), made.bytes.clone()))
+        .collect();
+    let members = Vec::from_iter(objects.iter().map(|(unit, ..)| (*unit).clone()));
+    session
+        .nvcc_job(&unit, Label::urgent(name), &options, files)
+        .map(Some)
+        .map_err(|error| name_parts(error, &members))
+}
+
+/// Host code is optimised in every profile, so that all profiles share the cache.
+fn host_options(unit: &Unit) -> Vec<String> {
+    let has_level = unit.flags.iter().any(|flag| {
+        matches!(flag.as_bytes(), [b'-', b'O', b'0'..=b'3']) || flag.starts_with("--optimize")
+    });
+    let options = ["-Xcompiler=-fPIC", "-Xfatbin=-compress-all"]
+        .into_iter()
+        .chain((!has_level).then_some("-O2"));
+    options.map(str::to_owned).collect()
+}

@@ -1,0 +1,112 @@
+//! A build whose result is fatbins and a manifest.
+
+use super::job::Job;
+use super::{Report, each_unit};
+use crate::cache::Inputs;
+use crate::config::{Ambient, Build, Unit};
+use crate::error::{Error, IoContext, Result};
+use crate::exec::Timings;
+use crate::output::{self, Finished, Provenance};
+use crate::pipeline::{self, Built};
+use crate::steps::Session;
+use cuda_model::manifest::Manifest;
+use std::path::{Path, PathBuf};
+
+/// What a build produced.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The folder with `manifest.json` and the fatbins.
+    pub dir: PathBuf,
+    /// The manifest. In a build script it includes the files of earlier builds.
+    pub manifest: Manifest,
+    /// Each warning once. A build script has passed them to Cargo already.
+    pub warnings: Vec<String>,
+    /// Where the time went.
+    pub timings: Timings,
+}
+
+impl Build {
+    /// Builds the kernels. On an error it prints that and ends the process.
+    pub fn compile(&self) -> Output {
+        super::or_exit(self.try_compile())
+    }
+
+    /// Builds the kernels.
+    ///
+    /// # Errors
+    /// If there is no toolkit, a setting or target is impossible, or a compiler rejects a file.
+    pub fn try_compile(&self) -> Result<Output> {
+        let job = self.job()?;
+        let dir = job.script.as_ref().map(|script| script.dir.clone()).or(self.out_dir.clone());
+        let dir = dir.ok_or_else(|| {
+            Error::config("this is not a build script; name a folder with `out_dir`")
+        })?;
+        // What the build script alone says, which is what stored results are held against.
+        let (own, mut warnings) = (self.units(&job.places, &Ambient::default())?, Vec::new());
+        let (manifest, Report { warnings, timings }) = match job.prebuilt(&own, &mut warnings)? {
+            Some(manifest) => (manifest, Report { warnings, ..Report::default() }),
+            None => {
+                job.compiling(|session| self.compile_units(&job, session, &own, &dir, warnings))?
+            }
+        };
+        Ok(Output { dir, manifest, warnings, timings })
+    }
+
+    fn compile_units(
+        &self,
+        job: &Job,
+        session: &Session,
+        own: &[Unit],
+        dir: &Path,
+        mut warnings: Vec<String>,
+    ) -> Result<(Manifest, Report)> {
+        std::fs::create_dir_all(dir).doing("create", dir)?;
+        let (units, request) =
+            (self.units(&job.places, &self.ambient(&job.env)?)?, self.request(session)?);
+        let targets = units
+            .iter()
+            .map(|unit| pipeline::targets(session, unit, &request))
+            .collect::<Result<Vec<_>>>()?;
+        let built = each_unit(session, &units, |index| {
+            pipeline::build(session, &units[index], &targets[index])
+        })?;
+
+        warnings.extend(
+            built
+                .iter()
+                .flat_map(|built| built.warnings.clone())
+                .chain(pipeline::judge(session, &units, &built)?),
+        );
+        let unsplit = units
+            .iter()
+            .zip(&built)
+            .filter_map(|(unit, built)| Some((unit.title(), built.unsplit.clone()?)));
+        let report = Report {
+            warnings,
+            timings: Timings { unsplit: unsplit.collect(), ..Timings::default() },
+        };
+
+        let (mut built, mut all_inputs, mut modules) =
+            (built.into_iter(), Inputs::default(), Vec::new());
+        for variants in own.chunk_by(|a, b| a.name == b.name) {
+            let (built, mut inputs): (Vec<Built>, _) =
+                (built.by_ref().take(variants.len()).collect(), Inputs::default());
+            built.iter().for_each(|built| inputs.extend(&built.inputs));
+            let module = output::module(&variants[0], &built, session.nvcc.toolkit.version);
+            modules.push(Finished {
+                module,
+                built,
+                provenance: Provenance::of(variants, &inputs, &job.places),
+            });
+            all_inputs.extend(&inputs);
+        }
+        let manifest = match &job.script {
+            Some(script) => self
+                .watch(session, script, &units, &all_inputs)
+                .and_then(|()| script.write(&modules))?,
+            None => output::write_standalone(dir, &modules)?,
+        };
+        Ok((manifest, report))
+    }
+}

@@ -1,0 +1,87 @@
+//! A build whose result is a static library with host code.
+
+use super::{Report, each_unit};
+use crate::cache::Inputs;
+use crate::config::Build;
+use crate::error::{Error, IoContext, Result};
+use crate::output::Script;
+use crate::pipeline::objects;
+use crate::steps::Session;
+use std::fs;
+
+impl Build {
+    /// Builds the files, host code included, into the static library `name`, and has Cargo link it and
+    /// the CUDA runtime. On an error it prints that and ends the process.
+    pub fn compile_library(&self, name: &str) -> Report {
+        super::or_exit(self.try_compile_library(name))
+    }
+
+    /// As [`compile_library`](Self::compile_library).
+    ///
+    /// # Errors
+    /// As [`try_compile`](Self::try_compile), and outside a build script.
+    pub fn try_compile_library(&self, name: &str) -> Result<Report> {
+        let job = self.job()?;
+        let script = job
+            .script
+            .as_ref()
+            .ok_or_else(|| Error::config("a library can be built from a build script only"))?;
+        if name.is_empty()
+            || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        {
+            return Err(Error::config(format!(
+                "{name:?} is no library name; use letters, digits, `_` and `-`"
+            )));
+        }
+        // Nothing is linked in a check or in documentation, and a real build fails for lack of the symbols.
+        if job.wants_signatures_only()? {
+            script.watch(&job.places, &Inputs::default(), Vec::new(), &job.env.watched())?;
+            return Ok(Report::default());
+        }
+        job.compiling(|session| Ok(((), self.library(session, script, name)?)))
+            .map(|((), report)| report)
+    }
+
+    fn library(&self, session: &Session, script: &Script, name: &str) -> Result<Report> {
+        let (units, request) = (
+            self.units(&session.disk.places, &self.ambient(session.env)?)?,
+            self.request(session)?,
+        );
+        let targets = units
+            .iter()
+            .map(|unit| objects::targets(session, unit, &request))
+            .collect::<Result<Vec<_>>>()?;
+        let mut made = each_unit(session, &units, |index| {
+            objects::compile(session, &units[index], &targets[index])
+        })?;
+        let parts: Vec<_> = (0..units.len())
+            .map(|index| (&units[index], &targets[index][..], &made[index]))
+            .collect();
+        let linked = objects::link(session, name, &parts)?;
+        let is_relocatable = linked.is_some();
+        made.extend(linked);
+
+        let (mut archive, mut inputs) = (cc::Build::new(), Inputs::default());
+        for (object, number) in made.iter().zip(0..) {
+            let path = script.dir.join(format!("{name}-{number}.o"));
+            fs::write(&path, &object.bytes).doing("write", &path)?;
+            archive.object(path);
+            inputs.extend(&object.inputs);
+        }
+        archive
+            .cpp(true)
+            .out_dir(&script.dir)
+            .try_compile(name)
+            .doing("make the library", name.as_ref())?;
+        script.link_runtime(
+            &session.library_dirs(&units[0])?,
+            is_relocatable,
+            self.shared_cudart,
+        )?;
+        self.watch(session, script, &units, &inputs)?;
+        Ok(Report {
+            warnings: made.into_iter().flat_map(|object| object.warnings).collect(),
+            ..Report::default()
+        })
+    }
+}

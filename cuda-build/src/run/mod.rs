@@ -1,0 +1,169 @@
+//! One whole build, from the settings to the output.
+
+mod job;
+mod kernels;
+mod library;
+mod prebuilt;
+
+pub use kernels::Output;
+
+use crate::cache::Inputs;
+use crate::config::{Ambient, Build, Unit};
+use crate::error::Result;
+use crate::exec::{Progress, Timings, parallel_map};
+use crate::output::{Script, editor};
+use crate::steps::Session;
+use crate::targets::{Limits, Request, defaults};
+use crate::toolkit::{Location, Mode, Toolkit};
+use cuda_model::Code;
+use std::path::PathBuf;
+
+/// How many files are in work at once, at least. With many, the longest steps of all can start first.
+const OPEN_FILES: usize = 16;
+
+/// What a build has to say.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Each warning once. A build script has passed them to Cargo already.
+    pub warnings: Vec<String>,
+    /// Where the time went.
+    pub timings: Timings,
+}
+
+impl Build {
+    /// The toolkit that this build uses.
+    ///
+    /// # Errors
+    /// If there is none, or it cannot be run.
+    pub fn toolkit(&self) -> Result<Toolkit> {
+        self.job()?.asking(|session| Ok(session.nvcc.toolkit.clone()))
+    }
+
+    /// Every toolkit in the places where one is looked for if no variable names one, best first.
+    ///
+    /// # Errors
+    /// If the package root cannot be found.
+    pub fn toolkit_candidates(&self) -> Result<Vec<Location>> {
+        Ok(Location::candidates(&self.job()?.env))
+    }
+
+    /// The C++ compiler that nvcc uses in this build.
+    ///
+    /// # Errors
+    /// If there is no toolkit or no such compiler.
+    pub fn host_compiler(&self) -> Result<PathBuf> {
+        self.job()?.asking(|session| {
+            let flags = [self.flags_of_all(), &self.ambient(session.env)?.flags].concat();
+            Ok(session
+                .nvcc
+                .recipe(&flags, session.nvcc.toolkit.archs[0], Mode::Build)?
+                .preprocess
+                .program
+                .clone())
+        })
+    }
+
+    /// What a file with no limits is built for, in order. A build script can derive defines from it.
+    ///
+    /// # Errors
+    /// If there is no toolkit, or it lacks a target that is asked for.
+    pub fn targets(&self) -> Result<Vec<Code>> {
+        self.job()?.asking(|session| {
+            let targets =
+                Limits::default().select(&self.request(session)?, &session.nvcc.toolkit.archs)?;
+            Ok(targets.into_iter().map(|target| target.code).collect())
+        })
+    }
+
+    fn ambient(&self, env: &crate::env::Env) -> Result<Ambient> {
+        let cargo_var = |name| env.unwatched(name)?.to_str().filter(|_| self.out_dir.is_none());
+        Ambient::of(
+            env,
+            self.target.as_deref().or(cargo_var("TARGET")),
+            cargo_var("HOST").unwrap_or(env!("HOST")),
+        )
+    }
+
+    fn request(&self, session: &Session) -> Result<Request> {
+        let (env, toolkit) = (session.env, &session.nvcc.toolkit);
+        let asked = match &self.archs {
+            Some(list) => Some(("the target list", list.as_ref())),
+            None => env.first(&["CUDAARCHS", "CUDA_COMPUTE_CAP"]),
+        };
+        if let Some((origin, list)) = asked {
+            let request = Request::parse(&list.to_string_lossy(), &toolkit.archs, || {
+                session.nvcc.local_gpus()
+            });
+            return request.map_err(|error| {
+                error.about(format!("{origin} {list:?} with toolkit {}", toolkit.version))
+            });
+        }
+        let cargo_var = |name| env.unwatched(name)?.to_str().filter(|_| self.out_dir.is_none());
+        let local = match cargo_var("PROFILE") == Some("debug") {
+            true if cargo_var("TARGET") != cargo_var("HOST") => Some(Vec::new()),
+            true => Some(session.nvcc.local_gpus()?),
+            false => None,
+        };
+        let for_arm = self
+            .target
+            .as_deref()
+            .or(cargo_var("TARGET"))
+            .unwrap_or(env!("HOST"))
+            .starts_with("aarch64");
+        Ok(defaults(&toolkit.archs, local.as_deref(), for_arm))
+    }
+
+    /// Has Cargo watch all that the compilers used.
+    fn watch(
+        &self,
+        session: &Session,
+        script: &Script,
+        units: &[Unit],
+        inputs: &Inputs,
+    ) -> Result<()> {
+        let (places, toolkit) = (&session.disk.places, &session.nvcc.toolkit);
+        let recipe = session.nvcc.recipe(&units[0].flags, toolkit.archs[0], Mode::Build)?;
+        let programs = recipe.tools().map(|tool| tool.program.clone());
+        let dirs = self.dirs().iter().map(|dir| places.root.join(dir));
+        let others = dirs.chain(programs).chain(toolkit.location.watch.clone()).collect();
+        script.watch(places, inputs, others, &session.env.watched())
+    }
+}
+
+/// Applies `work` to the index of each unit, largest source first, and returns the results in order.
+fn each_unit<T: Send>(
+    session: &Session,
+    units: &[Unit],
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    // An editor needs this most when the code does not compile.
+    if session.env.switch("CUDA_BUILD_COMPILE_COMMANDS")? == Some(true) {
+        editor::write(
+            &session.disk.places,
+            &session.nvcc.toolkit,
+            &session.lasting_headers()?,
+            units,
+        )?;
+    }
+    let size = |&index: &usize| {
+        session.disk.places.absolute(&units[index].path).metadata().map_or(0, |file| file.len())
+    };
+    let mut order: Vec<_> = (0..units.len()).collect();
+    order.sort_by_cached_key(|index| std::cmp::Reverse(size(index)));
+    session.runner.report(Progress::Planned(units.len()));
+    let mut done = parallel_map(&order, session.width().max(OPEN_FILES), |&index| {
+        let result = work(index).inspect_err(|_| session.runner.cancel())?;
+        session.runner.report(Progress::Built(&units[index].title()));
+        Ok((index, result))
+    })?;
+    done.sort_by_key(|(index, _)| *index);
+    Ok(done.into_iter().map(|(_, result)| result).collect())
+}
+
+fn or_exit<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        std::process::exit(1)
+    })
+}

@@ -1,0 +1,104 @@
+//! When a crate's committed signatures or fatbins take the place of a build.
+
+use super::job::Job;
+use crate::cache::Inputs;
+use crate::config::Unit;
+use crate::error::{Error, Result};
+use crate::output::{Finished, Provenance, Script};
+use crate::stored::{self, Store};
+use crate::toolkit::Location;
+use cuda_model::manifest::{Manifest, Module};
+
+/// The variables with which a user asks for other code than a crate's authors built.
+const WISHES: [&str; 5] =
+    ["CUDAARCHS", "CUDA_COMPUTE_CAP", "CUDAFLAGS", "CUDA_BUILD_DEBUG", "CUDA_BUILD_QUICK"];
+
+impl Job<'_> {
+    pub fn wants_signatures_only(&self) -> Result<bool> {
+        Ok(self
+            .env
+            .switch("CUDA_BUILD_SIGNATURES_ONLY")?
+            .unwrap_or(self.env.get("DOCS_RS").is_some()))
+    }
+
+    /// Delivers the stored result for `units`, or gives `None` if they are to be built from source.
+    pub fn prebuilt(&self, units: &[Unit], warnings: &mut Vec<String>) -> Result<Option<Manifest>> {
+        let Some(script) = &self.script else { return Ok(None) };
+        if self.env.switch("CUDA_BUILD_FROM_SOURCE")? == Some(true) {
+            return Ok(None);
+        }
+        let (signatures_only, has_toolkit) =
+            (self.wants_signatures_only()?, Location::find(&self.env).is_ok());
+        let mut outdated = Vec::new();
+        for store in [Store::Signatures, Store::Vendor] {
+            let Some(stored) = store.open(&self.places.root)? else { continue };
+            let path = store.path(&self.places.root);
+            script.watch(&self.places, &Inputs::default(), vec![path.clone()], &[])?;
+            let wish = self.env.first(&WISHES).map(|(name, _)| name);
+            match stored.modules(units, &self.places) {
+                Err(change) => {
+                    let message = format!(
+                        "{} is out of date: {change}. Run {}",
+                        path.display(),
+                        store.command()
+                    );
+                    outdated.extend(
+                        (signatures_only || has_toolkit || store == Store::Vendor)
+                            .then_some(message),
+                    );
+                }
+                Ok(modules)
+                    if signatures_only
+                        || (store == Store::Vendor && !(has_toolkit && wish.is_some())) =>
+                {
+                    warnings.extend(match signatures_only {
+                        true => Some("no kernels were built, only their signatures; every launch will fail".to_owned()),
+                        false => wish.map(|name| format!("{name} has no effect: there is no toolkit, so the vendored kernels are used")),
+                    });
+                    warnings.iter().for_each(|warning| script.warn(warning));
+                    return self.deliver(script, units, &modules, signatures_only).map(Some);
+                }
+                Ok(_) => {}
+            }
+        }
+        match outdated.first() {
+            Some(why) if signatures_only || !has_toolkit => Err(Error::config(why)),
+            None if signatures_only => Err(Error::config(format!(
+                "a build without a toolkit needs the crate's signatures; run {} and commit its file",
+                Store::Signatures.command()
+            ))),
+            _ => {
+                warnings.extend(outdated);
+                Ok(None)
+            }
+        }
+    }
+
+    fn deliver(
+        &self,
+        script: &Script,
+        units: &[Unit],
+        modules: &[(&Module, &Provenance)],
+        signatures_only: bool,
+    ) -> Result<Manifest> {
+        let finish = |&(module, provenance): &(&Module, &Provenance)| {
+            let mut module = module.clone();
+            if signatures_only {
+                stored::without_code(&mut module);
+            }
+            Ok(Finished {
+                built: stored::load(&module, &self.places.root)?,
+                module,
+                provenance: provenance.clone(),
+            })
+        };
+        let files = modules
+            .iter()
+            .flat_map(|(_, provenance)| provenance.files())
+            .chain(units.iter().map(|unit| &unit.path));
+        let dirs = self.build.dirs().iter().map(|dir| self.places.root.join(dir));
+        let paths = files.map(|path| self.places.absolute(path)).chain(dirs).collect();
+        script.watch(&self.places, &Inputs::default(), paths, &self.env.watched())?;
+        script.write(&modules.iter().map(finish).collect::<Result<Vec<_>>>()?)
+    }
+}

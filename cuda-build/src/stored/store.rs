@@ -1,0 +1,162 @@
+//! The stored files themselves.
+
+use crate::cache::Key;
+use crate::config::Unit;
+use crate::error::{Error, IoContext, Result};
+use crate::output::{MANIFEST, PROVENANCE, Provenance, replace};
+use crate::pipeline::Built;
+use crate::places::Places;
+use cuda_model::manifest::{Image, Manifest, Module};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The version of the format that this release writes.
+const FORMAT: u32 = 1;
+
+/// A kind of result that a crate commits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Store {
+    /// `cuda-signatures.json`, from which documentation and checks get the typed API.
+    Signatures,
+    /// `cuda-vendor/`, with which users need only a driver.
+    Vendor,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stored {
+    format: u32,
+    provenance: BTreeMap<String, Provenance>,
+    manifest: Manifest,
+}
+
+impl Store {
+    /// Its JSON file in the package at `root`.
+    pub fn path(self, root: &Path) -> PathBuf {
+        root.join(match self {
+            Self::Signatures => "cuda-signatures.json",
+            Self::Vendor => "cuda-vendor/kernels.json",
+        })
+    }
+
+    pub(crate) fn command(self) -> &'static str {
+        match self {
+            Self::Signatures => "`cargo kernels signatures`",
+            Self::Vendor => "`cargo kernels vendor`",
+        }
+    }
+
+    /// Stores in the package at `root` what its build script left in `built`, the folder of its manifest.
+    ///
+    /// # Errors
+    /// If that was not built from source, or a file cannot be read or written.
+    pub fn save(self, built: &Path, root: &Path) -> Result<()> {
+        let read = |name: &str| fs::read(built.join(name)).doing("read", &built.join(name));
+        let mut manifest = Manifest::from_json(&read(MANIFEST)?).doing("read", built)?;
+        let provenance = serde_json::from_slice(&read(PROVENANCE)?).doing("read", built)?;
+        let (path, old) = (self.path(root), self.open(root).ok().flatten());
+        let dir = path.parent().unwrap_or(root);
+        fs::create_dir_all(dir).doing("create", dir)?;
+        if self == Self::Signatures {
+            manifest.modules.iter_mut().for_each(without_code);
+        }
+        for image in images(&manifest) {
+            replace(&dir.join(&image.file), &read(&image.file)?)?;
+        }
+        let stored = Stored { format: FORMAT, provenance, manifest };
+        replace(&path, &serde_json::to_vec_pretty(&stored).doing("write", &path)?)?;
+        for image in old.iter().flat_map(|old| images(&old.manifest)) {
+            if images(&stored.manifest).all(|new| new.file != image.file) {
+                _ = fs::remove_file(dir.join(&image.file));
+            }
+        }
+        Ok(())
+    }
+
+    /// What the package at `root` has of this kind.
+    pub(crate) fn open(self, root: &Path) -> Result<Option<Stored>> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let path = self.path(root);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let json = fs::read(&path).doing("read", &path)?;
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json);
+        let damaged = |why: &dyn ToString| {
+            Error::config(format!(
+                "{} is damaged ({}); run {}",
+                path.display(),
+                why.to_string(),
+                self.command()
+            ))
+        };
+        let Version { format } = serde_json::from_slice(json).map_err(|error| damaged(&error))?;
+        if format != FORMAT {
+            return Err(Error::config(format!(
+                "{} has format {format}, and this release reads {FORMAT}; upgrade cuda-build",
+                path.display()
+            )));
+        }
+        let stored: Stored = serde_json::from_slice(json).map_err(|error| damaged(&error))?;
+        if let Some(image) = images(&stored.manifest).find(|image| !image.is_well_named()) {
+            return Err(damaged(&format!("no image can be called {:?}", image.file)));
+        }
+        Ok(Some(stored))
+    }
+}
+
+impl Stored {
+    /// The stored modules for `units`, or what has changed since they were stored.
+    pub fn modules(
+        &self,
+        units: &[Unit],
+        places: &Places,
+    ) -> Result<Vec<(&Module, &Provenance)>, String> {
+        let find = |units: &[Unit]| {
+            let name = &units[0].name;
+            let module = self.manifest.modules.iter().find(|module| module.name == *name);
+            let (module, provenance) =
+                module.zip(self.provenance.get(name)).ok_or_else(|| format!("{name} is new"))?;
+            provenance.change(units, places).map_or(Ok((module, provenance)), Err)
+        };
+        units.chunk_by(|a, b| a.name == b.name).map(find).collect()
+    }
+}
+
+/// Each variant of `module` with its vendored fatbins.
+pub(crate) fn load(module: &Module, root: &Path) -> Result<Vec<Built>> {
+    let fatbin = |image: &Image| {
+        let path = Store::Vendor.path(root).with_file_name(&image.file);
+        let bytes = fs::read(&path).doing("read", &path)?;
+        if bytes.len() != image.bytes || !image.symbol.ends_with(&Key::of_bytes(&bytes).short()) {
+            return Err(Error::config(format!(
+                "{} is damaged; restore it, or run {}",
+                path.display(),
+                Store::Vendor.command()
+            )));
+        }
+        Ok(bytes)
+    };
+    let built = module.variants.iter().map(|variant| {
+        let fatbins = variant.images.iter().map(fatbin).collect::<Result<Vec<_>>>()?.concat();
+        Ok(Built { variant: variant.clone(), fatbins, ..Built::default() })
+    });
+    built.collect()
+}
+
+/// Keeps the signatures and figures of `module`.
+pub(crate) fn without_code(module: &mut Module) {
+    module.signatures_only = true;
+    for variant in &mut module.variants {
+        variant.images.clear();
+        variant.kernels.iter_mut().for_each(|kernel| kernel.image = None);
+    }
+}
+
+fn images(manifest: &Manifest) -> impl Iterator<Item = &Image> {
+    manifest.modules.iter().flat_map(|module| &module.variants).flat_map(|variant| &variant.images)
+}

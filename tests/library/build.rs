@@ -1,0 +1,34 @@
+//! Builds each kind of library and linked module.
+
+use cuda_build::{Build, Result};
+
+fn main() -> Result<()> {
+    let mut plain = Build::new();
+    let lowest = plain.targets()?[0].arch().number.to_string();
+    plain
+        .define("LOWEST", lowest.as_str())
+        .file("kernels/launchers.cu")
+        .file("kernels/sum.cu")
+        .compile_library("plain");
+
+    for (name, lto) in [("linked", false), ("optimised", true)] {
+        let parts = ["kernels/caller.cu", "kernels/callee.cu"];
+        Build::new()
+            .define("SPACE", name)
+            .relocatable(true)
+            .lto(lto)
+            .file(parts[0])
+            .file(parts[1])
+            .compile_library(name);
+        Build::new()
+            .file_with(parts[0], |f| {
+                f.name(name).define("SPACE", name).link_with([parts[1]]).lto(lto)
+            })
+            .compile();
+    }
+    Build::new()
+        .file("kernels/sum.cu")
+        .file_with("kernels/nested.cu", |f| f.relocatable(true))
+        .compile();
+    Ok(())
+}
