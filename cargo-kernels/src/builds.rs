@@ -33,21 +33,34 @@ pub struct Args {
     /// A folder that `cargo kernels build` wrote, in place of a workspace
     #[arg(long, value_name = "DIR", conflicts_with_all = ["package", "manifest_path", "release", "features", "all_features", "no_default_features"])]
     dir: Option<PathBuf>,
+    #[arg(skip)]
+    env: Vec<(String, String)>,
 }
 
 /// The output of one build.
 pub struct Build {
     /// Its package. It is empty for a folder.
     pub package: String,
+    /// Its package's folder.
+    pub root: Option<PathBuf>,
     /// Where its fatbins are.
     pub dir: PathBuf,
     pub manifest: Manifest,
 }
 
 impl Args {
+    /// The same for the release profile, with these variables.
+    pub fn in_release(self, env: &[(&str, &str)]) -> Self {
+        Self {
+            release: true,
+            env: env.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
+            ..self
+        }
+    }
+
     pub fn find(&self) -> Result<Vec<Build>> {
         match &self.dir {
-            Some(dir) => Ok(vec![Build::read(String::new(), &dir.join("manifest.json"))?]),
+            Some(dir) => Ok(vec![Build::read(None, &dir.join("manifest.json"))?]),
             None => self.in_workspace(),
         }
     }
@@ -85,11 +98,11 @@ impl Args {
                 && let Some(package) = packages.iter().find(|it| it.id == script.package_id)
                 && let Some((_, path)) = script.env.into_iter().rfind(|(name, _)| name == PATH_VAR)
             {
-                manifests.insert(package.name.to_string(), PathBuf::from(path));
+                manifests.insert(&package.name, (*package, PathBuf::from(path)));
             }
         }
         ensure!(!manifests.is_empty(), nothing);
-        manifests.into_iter().map(|(package, path)| Build::read(package, &path)).collect()
+        manifests.into_values().map(|(package, path)| Build::read(Some(package), &path)).collect()
     }
 
     fn check(&self, packages: &[&Package]) -> Command {
@@ -103,15 +116,18 @@ impl Args {
             (self.all_features, "--all-features"),
             (self.no_default_features, "--no-default-features"),
         ];
+        cargo.envs(self.env.iter().cloned());
         cargo.args(switches.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag));
         cargo
     }
 }
 
 impl Build {
-    fn read(package: String, path: &Path) -> Result<Self> {
+    fn read(package: Option<&Package>, path: &Path) -> Result<Self> {
         let read = || Manifest::from_json(&std::fs::read(path)?).map_err(|why| anyhow!(why));
         let manifest = read().with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { package, dir: path.with_file_name(""), manifest })
+        let root = package.map(|package| package.manifest_path.with_file_name("").into());
+        let package = package.map(|package| package.name.to_string()).unwrap_or_default();
+        Ok(Self { package, root, dir: path.with_file_name(""), manifest })
     }
 }

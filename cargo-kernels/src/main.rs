@@ -4,8 +4,10 @@ mod asm;
 mod build;
 mod builds;
 mod cache;
+mod doctor;
 mod record;
 mod report;
+mod store;
 mod toolkit;
 
 use clap::{Parser, Subcommand};
@@ -28,6 +30,12 @@ enum Command {
     Report(report::Args),
     /// Show a kernel's machine code or PTX
     Asm(asm::Args),
+    /// Show the toolkit, host compiler, driver and GPUs, and the remedy for each problem
+    Doctor,
+    /// Store the typed API in cuda-signatures.json, for docs.rs and for checks without a toolkit
+    Signatures(store::Args),
+    /// Store the built kernels in cuda-vendor/, so that users need only a driver
+    Vendor(store::Args),
     /// Show or clear the build cache
     Cache(cache::Args),
     /// Manage CUDA toolkits in your cache folder
@@ -49,6 +57,9 @@ fn main() -> ExitCode {
         Command::Build(args) => build::run(args),
         Command::Report(args) => report::run(args),
         Command::Asm(args) => asm::run(args),
+        Command::Doctor => doctor::run(),
+        Command::Signatures(args) => store::run(args, cuda_build::Store::Signatures),
+        Command::Vendor(args) => store::run(args, cuda_build::Store::Vendor),
         Command::Cache(args) => cache::run(args),
         Command::Toolkit(command) => toolkit::run(command),
     };

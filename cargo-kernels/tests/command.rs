@@ -150,3 +150,17 @@ fn running_out_of_room_is_an_error_and_poisons_nothing() {
     capture(&mut kernels(&project, &BUILD)).unwrap();
     assert_eq!(manifest(&project), expected);
 }
+
+#[test]
+fn the_doctor_says_what_is_used_and_what_is_wrong() {
+    let project = project();
+    let report = capture(&mut kernels(&project, &["doctor"])).unwrap();
+    assert_has(
+        &report,
+        &["Toolkit", "since", "Host compiler", "a kernel compiles", "Release builds sm_", "Driver"],
+    );
+    let gcc = project.script("g++", "exec g++ -w -U__GNUC__ -D__GNUC__=99 \"$@\"");
+    let report =
+        capture(kernels(&project, &["doctor"]).env("CUDAHOSTCXX", gcc)).unwrap_err().to_string();
+    assert_has(&report, &["CUDAHOSTCXX names it", "PROBLEM", "Install an older one"]);
+}

@@ -23,6 +23,8 @@ pub enum Error {
     /// Nothing that is `embedded` for `kernel` runs on this `gpu`. The source or the build script
     /// may limit it to what it `needs`.
     NoCode { kernel: String, gpu: ComputeCapability, embedded: Vec<Code>, needs: Option<String> },
+    /// The program was compiled from stored signatures, and has no code for `kernel` or any other.
+    NotBuilt { kernel: String },
     /// The driver refused the code of `file`. The `details` give both versions and the driver's log.
     Load { file: String, error: DriverError, details: String },
     /// The driver refused to find or launch `kernel`.
@@ -152,6 +154,11 @@ impl fmt::Display for Error {
             Self::NoCode { kernel, gpu, embedded, needs } => {
                 no_code(f, kernel, gpu.arch(), embedded, needs.as_deref())
             }
+            Self::NotBuilt { kernel } => write!(
+                f,
+                "cannot use `{kernel}`: this program was built from signatures only, with no kernels; \
+                 build it without DOCS_RS and CUDA_BUILD_SIGNATURES_ONLY"
+            ),
             Self::Load { file, error, details } => {
                 write!(f, "cannot load {file}: {error}; {details}")
             }

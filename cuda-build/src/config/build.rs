@@ -12,6 +12,7 @@ use std::time::Duration;
 #[derive(Clone, Default)]
 pub struct Build {
     pub(super) dirs: Vec<PathBuf>,
+    pub(super) header_crates: Vec<String>,
     pub(super) excludes: Vec<String>,
     pub(super) files: Vec<File>,
     pub(super) shared: Shared,
@@ -65,6 +66,12 @@ impl Build {
 
     shared_settings!();
     optimization_settings!();
+
+    /// Adds the header folders that a dependency with this `links` key announces as `cargo::metadata=include=..`.
+    pub fn include_from(&mut self, links: &str) -> &mut Self {
+        self.header_crates.push(links.to_owned());
+        self
+    }
 
     /// Fixes the targets, spelled as in `CUDAARCHS`, which then has no effect. A library should leave
     /// this to its users, and say per file where that can be built.

@@ -1,5 +1,6 @@
 //! The arguments for nvcc, from the build script and the environment.
 
+use super::Build;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use std::path::PathBuf;
@@ -59,13 +60,15 @@ const REFUSED: [(&[&str], &str); 3] = [
 #[derive(Default)]
 pub(crate) struct Ambient {
     pub flags: Vec<String>,
+    /// The header folders of dependencies.
+    pub(super) includes: Vec<PathBuf>,
     pub(super) debug: Option<bool>,
     pub(super) quick: Option<bool>,
 }
 
 impl Ambient {
     /// `target` and `host` are Rust's triples.
-    pub fn of(env: &Env, target: Option<&str>, host: &str) -> Result<Self> {
+    pub fn of(build: &Build, env: &Env, target: Option<&str>, host: &str) -> Result<Self> {
         let text = env.get("CUDAFLAGS").unwrap_or_default();
         let mut flags = text.to_str().and_then(shlex::split).ok_or_else(|| {
             Error::config(format!("CUDAFLAGS is {text:?}; close its quotes, and keep it to UTF-8"))
@@ -74,7 +77,17 @@ impl Ambient {
             host_compiler(env, target.unwrap_or(host), host)?
                 .map(|path| format!("-ccbin={}", path.display())),
         );
+        let mut includes = Vec::new();
+        for links in &build.header_crates {
+            let name = format!("DEP_{}_INCLUDE", links.to_uppercase().replace('-', "_"));
+            let fix = format!("add the crate with `links = {links:?}` to [dependencies]");
+            let dirs = env
+                .unwatched(&name)
+                .ok_or_else(|| Error::config(format!("Cargo has not set {name}; {fix}")))?;
+            includes.extend(std::env::split_paths(dirs));
+        }
         Ok(Self {
+            includes,
             flags,
             debug: env.switch("CUDA_BUILD_DEBUG")?,
             quick: env.switch("CUDA_BUILD_QUICK")?,

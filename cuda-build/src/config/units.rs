@@ -262,6 +262,7 @@ impl Build {
                 .includes
                 .iter()
                 .chain(&all.includes)
+                .chain(&ambient.includes)
                 .map(|dir| places.spell(dir))
                 .collect::<Result<_>>()?,
             defines: defines.into_iter().map(define).collect::<Result<_>>()?,

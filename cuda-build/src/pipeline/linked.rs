@@ -104,10 +104,5 @@ pub(super) fn name_parts(error: Error, members: &[Unit]) -> Error {
         cpp_demangle::Symbol::new(word).ok().filter(|_| word.starts_with("_Z"))?.demangle().ok()
     };
     let words = message.split('\'').map(|word| readable(word).unwrap_or_else(|| word.to_owned()));
-    let fix = if message.contains("Undefined reference") {
-        "\nAdd the file that defines it to the link."
-    } else {
-        ""
-    };
-    Error::new(error.kind(), Vec::from_iter(words).join("'") + fix)
+    Error::new(error.kind(), Vec::from_iter(words).join("'"))
 }

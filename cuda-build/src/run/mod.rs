@@ -79,6 +79,7 @@ impl Build {
     fn ambient(&self, env: &crate::env::Env) -> Result<Ambient> {
         let cargo_var = |name| env.unwatched(name)?.to_str().filter(|_| self.out_dir.is_none());
         Ambient::of(
+            self,
             env,
             self.target.as_deref().or(cargo_var("TARGET")),
             cargo_var("HOST").unwrap_or(env!("HOST")),

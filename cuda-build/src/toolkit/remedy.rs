@@ -1,11 +1,15 @@
-//! Fixes for the compiler messages that mean a broken set-up rather than a broken kernel.
+//! Fixes for the compiler messages whose cause lies in the set-up or the build script.
 
 const OLDER_HOST: &str = "This toolkit does not support so new a host compiler. Install an older one \
     and name it in CUDAHOSTCXX (such as CUDAHOSTCXX=g++-13), or use a newer toolkit.";
+const UNRESOLVED: &str =
+    "Add the file that defines it with `link_with`, or in a library with `relocatable`.";
 const NO_HOST: &str =
     "nvcc needs a C++ compiler to preprocess with. Install g++, or name one in CUDAHOSTCXX.";
 
-const REMEDIES: [(&[&str], &str); 8] = [
+const REMEDIES: [(&[&str], &str); 10] = [
+    (&["Undefined reference to"], UNRESOLVED),
+    (&["Unresolved extern function"], UNRESOLVED),
     (&["unsupported GNU version"], OLDER_HOST),
     (&["unsupported clang version"], OLDER_HOST),
     (&["unsupported Microsoft Visual Studio version"], OLDER_HOST),

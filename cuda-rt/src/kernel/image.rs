@@ -15,6 +15,8 @@ pub struct Source {
     pub toolkit: &'static str,
     /// Where the build script allows it.
     pub requirement: Option<&'static str>,
+    /// Whether it was not built, and only its signatures are known.
+    pub signatures_only: bool,
 }
 
 /// A fatbin, or PTX text, in the executable.
@@ -79,6 +81,9 @@ impl Source {
         embedded: Vec<Code>,
         only_on: &[Arch],
     ) -> Error {
+        if self.signatures_only {
+            return Error::NotBuilt { kernel: name.to_owned() };
+        }
         let archs: Vec<_> = only_on.iter().map(|arch| format!("sm_{arch}")).collect();
         let needs = match archs.is_empty() {
             true => self.requirement.map(str::to_owned),

@@ -1,5 +1,6 @@
 //! Scratch projects and a plain-nvcc oracle for tests and benchmarks.
 
+pub mod crates;
 mod project;
 pub mod same_code;
 

@@ -6,12 +6,14 @@
 )]
 
 use cuda_rt::{Device, Launch, Result, gpu_test, kernel};
+use plain::linked;
+use with_lto::optimised;
 
 #[kernel("linked")]
-mod linked {}
+mod plain {}
 
 #[kernel("optimised")]
-mod optimised {}
+mod with_lto {}
 
 #[kernel("kernels/nested.cu")]
 unsafe fn parent(values: &mut [i32], count: i32);
@@ -22,7 +24,7 @@ unsafe fn block_sum(values: &mut [i32]);
 #[test]
 fn the_build_script_knew_its_targets() {
     let lowest = block_sum::RESOURCES.iter().next().unwrap().0;
-    assert_eq!(library_tests::lowest_target(), lowest.number.into());
+    assert_eq!(library_tests::lowest_target(), i32::from(lowest.number));
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn figures_come_from_the_linked_image() {
 fn launchers_run_on_the_callers_stream() -> Result<()> {
     let stream = Device::new(0)?.stream()?;
     let values = stream.upload(&[1, 2, 3])?;
-    let (address, raw) = (values.as_ptr().address(), stream.as_raw());
+    let (address, raw) = (values.as_ptr().as_raw(), stream.as_raw());
     assert_eq!(unsafe { library_tests::add_and_reverse(address, 3, 10, raw) }, 0);
     assert_eq!(stream.download(&values)?, [13, 12, 11]);
     assert_eq!(unsafe { library_tests::launch_linked(address, 3, raw) }, 0);
@@ -60,7 +62,7 @@ fn linked_files_share_functions_and_variables() -> Result<()> {
     }
     assert_eq!(stream.download(&values)?, [325; 64]);
     for kernel in
-        linked::MODULE.kernels().chain(optimised::MODULE.kernels()).chain([parent::kernel()])
+        plain::MODULE.kernels().chain(with_lto::MODULE.kernels()).chain([parent::kernel()])
     {
         let (built, driver) = (
             kernel.figures().on_device(stream.device()).unwrap(),

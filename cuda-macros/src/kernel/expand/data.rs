@@ -180,6 +180,7 @@ impl<'a> Data<'a> {
         let source = self.file.map(|file| {
             let module = file.module();
             let (name, requirement) = (&module.name, option(module.requirement.as_ref()));
+            let signatures_only = module.signatures_only;
             let toolkit = format!("{} {}", if file.ptx.is_some() { "PTX" } else { "CUDA" }, module.toolkit);
             // These two put what the macro read among the crate's dependencies.
             let manifest = file.ptx.is_none().then(|| quote!(const _: &str = ::core::env!(#HASH_VAR);));
@@ -187,7 +188,7 @@ impl<'a> Data<'a> {
             quote! {
                 #manifest
                 #(const _: &[u8] = ::core::include_bytes!(#read);)*
-                static __CUDA_SOURCE: __private::Source = __private::Source { name: #name, toolkit: #toolkit, requirement: #requirement };
+                static __CUDA_SOURCE: __private::Source = __private::Source { name: #name, toolkit: #toolkit, requirement: #requirement, signatures_only: #signatures_only };
             }
         });
         let items = self.items;

@@ -2,8 +2,6 @@
 
 use crate::storing;
 use harness::{Project, assert_has, capture};
-use std::path::Path;
-use std::process::Command;
 
 const SCRIPT: &str = r#"
 fn main() {
@@ -28,15 +26,8 @@ fn scripts_run_when_needed_and_share_cargos_jobs() {
         "Cargo.toml",
         "[workspace]\nresolver = \"3\"\nmembers = [\"one\", \"two\"]",
     )]);
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    project.write("Cargo.lock", std::fs::read(workspace.join("Cargo.lock")).unwrap());
     for name in ["one", "two"] {
-        let (path, package) =
-            (workspace.join("cuda-build"), format!("name = {name:?}\nedition = \"2024\""));
-        project.write(
-            format!("{name}/Cargo.toml"),
-            format!("[package]\n{package}\n[build-dependencies]\ncuda-build.path = {path:?}"),
-        );
+        project.package(name, name, harness::crates::by_path);
         project.write(format!("{name}/build.rs"), SCRIPT);
         project.write(
             format!("{name}/src/lib.rs"),
@@ -50,15 +41,8 @@ fn scripts_run_when_needed_and_share_cargos_jobs() {
     // The scripts' log lines, and Cargo's output.
     let cargo = |archs: &str, args: &[&str]| {
         std::fs::write(project.path("runs"), "").unwrap();
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .current_dir(project.path("src"))
-            .args(args)
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("scripts"));
-        cargo
-            .env("CUDA_BUILD_CACHE", project.path("cache"))
-            .env("CUDACXX", &nvcc)
-            .env("CUDAARCHS", archs);
+        let mut cargo = project.command(env!("CARGO"));
+        cargo.args(args).env("CUDACXX", &nvcc).env("CUDAARCHS", archs);
         let output = capture(&mut cargo).unwrap_or_else(|error| error.to_string());
         (std::fs::read_to_string(project.path("runs")).unwrap(), output)
     };

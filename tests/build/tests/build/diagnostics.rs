@@ -67,3 +67,29 @@ fn flags_that_cannot_work_are_explained() {
     assert_has(&error(trivial().1.env("CUDAFLAGS", "-DA='")), &["CUDAFLAGS", "quotes"]);
     assert_has(&error(trivial().1.define("A=1", None)), &["not a macro name"]);
 }
+
+#[test]
+fn an_editor_gets_its_commands_even_for_a_broken_file() {
+    let project = Project::new(&[("k.cu", &storing("oops"))]);
+    let mut build = project.build();
+    build.include("inc").define("A", "1").flags(["--use_fast_math", "-std=c++20", "-D", "B"]);
+    error(
+        build
+            .file_with("k.cu", |f| f.block_sizes("N", [64, 32]))
+            .env("CUDA_BUILD_COMPILE_COMMANDS", "1"),
+    );
+    let json = std::fs::read_to_string(project.path("src/compile_commands.json")).unwrap();
+    assert_has(
+        &json,
+        &[
+            "src/k.cu\"",
+            "src/inc\"",
+            "\"-DA=1\"",
+            "\"-DN=32\"",
+            "\"-std=c++20\"",
+            "\"B\"",
+            "--cuda-path=",
+        ],
+    );
+    assert!(!json.contains("fast_math") && !json.contains("N=64"));
+}

@@ -105,6 +105,8 @@ fn what_cannot_be_built_says_why() {
     assert_has(&error(project.build().file("gone.cu")), &["there is no file", "gone.cu"]);
     assert_has(&error(project.build().file("a\nb.cu")), &["control character"]);
     assert_has(&error(project.build().file("binary.ptx")), &["binary.ptx:1:", "`.version`"]);
+    std::fs::File::create(project.path("src/huge.cu")).unwrap().set_len(1 << 30).unwrap();
+    assert_has(&error(project.build().file("huge.cu")), &["huge.cu", "larger than 512 MiB"]);
     assert_has(&error(&project.build()), &["nothing to build"]);
     assert_has(
         &project.build().file("none.cu").try_compile().unwrap().warnings[0],

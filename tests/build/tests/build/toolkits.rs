@@ -83,3 +83,14 @@ fn too_new_a_host_compiler_gets_its_remedy() {
         &["unsupported GNU version", "CUDAHOSTCXX=g++"],
     );
 }
+
+#[test]
+fn a_cross_build_uses_the_targets_compiler() {
+    let project =
+        harness::Project::new(&[("k.cu", "static_assert(CROSS); __global__ void k() {}")]);
+    let mut build = project.build().file("k.cu").target("riscv64gc-unknown-linux-gnu").clone();
+    assert_has(&error(&build), &["riscv64-linux-gnu-g++", "CUDAHOSTCXX"]);
+    project.script("riscv64-linux-gnu-g++", "exec g++ -DCROSS=1 \"$@\"");
+    searching(&mut build, &[project.path(""), tool("").unwrap()]);
+    assert_eq!(harness::kernel_names(&build.try_compile().unwrap()), ["k"]);
+}

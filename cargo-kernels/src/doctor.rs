@@ -1,0 +1,158 @@
+//! `cargo kernels doctor`: what builds and launches would use, why, and what is wrong.
+
+use anyhow::{Result, ensure};
+use cuda_build::model::Code;
+use cuda_build::{Build, Cache, Toolkit};
+use std::path::Path;
+use std::process::Command;
+
+#[derive(Default)]
+struct Findings {
+    problems: usize,
+}
+
+impl Findings {
+    fn say(&self, topic: &str, text: impl ToString) {
+        println!("{topic:<15}{}", text.to_string().replace('\n', &format!("\n{:15}", "")));
+    }
+
+    fn problem(&mut self, text: impl ToString) {
+        self.problems += 1;
+        self.say("PROBLEM", text);
+    }
+
+    fn unless_problem<T>(&mut self, result: cuda_build::Result<T>) -> Option<T> {
+        result.map_err(|error| self.problem(error)).ok()
+    }
+}
+
+pub fn run() -> Result<()> {
+    let (mut findings, scratch) = (Findings::default(), tempfile::tempdir()?);
+    let mut build = Build::new();
+    build.root(scratch.path()).out_dir(scratch.path());
+    let toolkit = findings.unless_problem(build.toolkit());
+    if let Some(toolkit) = &toolkit {
+        describe_toolkit(&mut findings, &build, toolkit);
+        std::fs::write(
+            scratch.path().join("trial.cu"),
+            "#include <cuda_fp16.h>\n__global__ void trial(half* p) { *p = 1; }\n",
+        )?;
+        let trial = build
+            .clone()
+            .file("trial.cu")
+            .archs(toolkit.archs[0].to_string())
+            .env("CUDA_BUILD_CACHE", "off")
+            .try_compile();
+        if findings.problems == 0 && findings.unless_problem(trial).is_some() {
+            findings.say("Trial build", "a kernel compiles");
+        }
+    }
+    if let Some(cache) = findings.unless_problem(Cache::from_env()) {
+        match cache.problem() {
+            Some(problem) => findings.problem(problem),
+            None => findings.say("Cache", cache.dir().unwrap_or(Path::new("off")).display()),
+        }
+    }
+    let targets =
+        toolkit.as_ref().and_then(|_| findings.unless_problem(build.targets())).unwrap_or_default();
+    if !targets.is_empty() {
+        findings
+            .say("Release builds", Vec::from_iter(targets.iter().map(Code::to_string)).join(" "));
+    }
+    describe_gpus(&mut findings, toolkit.as_ref(), &targets);
+    ensure!(findings.problems == 0, "problems found: {}", findings.problems);
+    Ok(())
+}
+
+fn describe_toolkit(findings: &mut Findings, build: &Build, toolkit: &Toolkit) {
+    let chosen = &toolkit.location;
+    findings.say(
+        "Toolkit",
+        format!("{} at {}, since {}", toolkit.version, chosen.nvcc.display(), chosen.reason),
+    );
+    let mut others = build.toolkit_candidates().unwrap_or_default();
+    others.dedup_by(|a, b| a.nvcc == b.nvcc);
+    for other in others.iter().filter(|other| other.nvcc != chosen.nvcc) {
+        let why = other
+            .missing
+            .map_or("CUDA_HOME can choose it".to_owned(), |part| format!("it lacks {part}"));
+        findings.say("", format!("not {}; {why}", other.nvcc.display()));
+    }
+    if let Some(compiler) = findings.unless_problem(build.host_compiler()) {
+        let set = ["CUDAHOSTCXX", "NVCC_CCBIN"]
+            .into_iter()
+            .find(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+        let reason =
+            set.map_or("it is nvcc's default".to_owned(), |name| format!("{name} names it"));
+        let version = printed(Command::new(&compiler).arg("--version")).unwrap_or_default();
+        findings.say(
+            "Host compiler",
+            format!(
+                "{} at {}, since {reason}",
+                version.lines().next().unwrap_or_default(),
+                compiler.display()
+            ),
+        );
+    }
+}
+
+fn describe_gpus(findings: &mut Findings, toolkit: Option<&Toolkit>, targets: &[Code]) {
+    let count = match cuda_rt::Device::count() {
+        Err(error) if !error.is_no_gpu() => {
+            return findings.problem(format!(
+                "{error}\nReinstall the driver, or reboot if it was just updated."
+            ));
+        }
+        Err(error) => return findings.say("Driver", format!("{error}\nBuilding needs none.")),
+        Ok(count) => count,
+    };
+    let summary = printed(&mut Command::new("nvidia-smi")).unwrap_or_default();
+    let field = |name: &str| summary.split_once(name)?.1.split_whitespace().next();
+    let newest = field("CUDA Version:")
+        .and_then(|text| text.split_once('.'))
+        .and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));
+    findings.say(
+        "Driver",
+        format!(
+            "{}, for CUDA up to {}",
+            field("Driver Version:").unwrap_or("found"),
+            field("CUDA Version:").unwrap_or("?")
+        ),
+    );
+    let versions: Option<((u32, u32), (u32, u32))> =
+        toolkit.map(|toolkit| (toolkit.version.0, toolkit.version.1)).zip(newest);
+    if versions.is_some_and(|(toolkit, driver)| toolkit.0 > driver.0) {
+        findings.problem("this driver cannot run code from this toolkit. Update the driver, or use an older toolkit.");
+    }
+    for ordinal in 0..count {
+        let device = match cuda_rt::Device::new(ordinal) {
+            Ok(device) => device,
+            Err(error) => return findings.problem(error),
+        };
+        let (gpu, code) = (
+            device.compute_capability(),
+            Code::choose(targets.iter().copied(), device.compute_capability()),
+        );
+        findings.say(
+            &format!("GPU {ordinal}"),
+            format!(
+                "{}, compute capability {gpu}{}",
+                device.name(),
+                code.map(|code| format!(", runs {code}")).unwrap_or_default()
+            ),
+        );
+        match code {
+            None if !targets.is_empty() => {
+                findings.problem(format!("no target runs on it. Add {} to CUDAARCHS.", gpu.arch()))
+            }
+            Some(Code::Ptx(_)) if versions.is_some_and(|(toolkit, driver)| toolkit > driver) => {
+                findings.problem(format!("the driver is too old to compile this toolkit's PTX. Add {} to CUDAARCHS, or update the driver.", gpu.arch()));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn printed(command: &mut Command) -> Option<String> {
+    Some(String::from_utf8_lossy(&command.output().ok()?.stdout).into_owned())
+}

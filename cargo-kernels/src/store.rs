@@ -1,0 +1,28 @@
+//! `cargo kernels vendor` and `cargo kernels signatures`.
+
+use crate::builds;
+use anyhow::{Context, Result};
+use cuda_build::Store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The targets, such as "80;90" [default: the portable set]
+    #[arg(long, value_name = "LIST")]
+    arch: Option<String>,
+    #[command(flatten)]
+    builds: builds::Args,
+}
+
+pub fn run(args: Args, store: Store) -> Result<()> {
+    // What is stored depends on the build script and `--arch`, not on this shell.
+    let unset = ["CUDA_COMPUTE_CAP", "CUDAFLAGS", "CUDA_BUILD_DEBUG", "CUDA_BUILD_QUICK"]
+        .map(|name| (name, ""));
+    let set =
+        [("CUDA_BUILD_FROM_SOURCE", "1"), ("CUDAARCHS", args.arch.as_deref().unwrap_or_default())];
+    for build in args.builds.in_release(&[&unset[..], &set].concat()).find()? {
+        let root = build.root.context("only a package can store its kernels; leave out --dir")?;
+        store.save(&build.dir, &root)?;
+        println!("Wrote {}", store.path(&root).display());
+    }
+    Ok(())
+}

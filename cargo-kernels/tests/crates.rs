@@ -1,0 +1,143 @@
+//! Crates as users have them: with stored kernels and no toolkit, and with this project as a package.
+//!
+//! `samples/stored-1` holds format 1 of the stored files, which every later release must open.
+#![cfg(target_os = "linux")]
+
+use harness::crates::{by_path, workspace};
+use harness::{Project, assert_has, capture};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const NO_TOOLKIT: (&str, &str) = ("CUDACXX", "/no/nvcc");
+const LAUNCHED: &str = "32 bytes: Ok(())";
+
+/// A copy of the sample as the package `name`.
+fn sample(name: &str, source: impl Fn(&str) -> String) -> Project {
+    let (project, from) =
+        (Project::new(&[]), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/stored-1"));
+    for file in walkdir::WalkDir::new(&from)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
+        project.write(file.path().strip_prefix(&from).unwrap(), fs::read(file.path()).unwrap());
+    }
+    project.package("", name, source);
+    project
+}
+
+/// What `cargo run` prints, with the stand-in as the driver.
+fn run(project: &Project, env: &[(&str, &str)]) -> String {
+    let driver = std::env::current_exe().unwrap().with_file_name("libstand_in.so");
+    let runner = format!("target.'cfg(unix)'.runner = ['env', 'LD_PRELOAD={}']", driver.display());
+    let mut cargo = project.command(env!("CARGO"));
+    capture(cargo.args(["run", "--config", &runner]).envs(env.iter().copied()))
+        .unwrap_or_else(|error| error.to_string())
+}
+
+#[test]
+fn stored_kernels_need_no_toolkit_and_notice_changes() {
+    let project = sample("stored", by_path);
+    let kernels = |args: &[&str]| {
+        capture(project.command(env!("CARGO_BIN_EXE_cargo-kernels")).arg("kernels").args(args))
+            .unwrap()
+    };
+    assert_has(&run(&project, &[NO_TOOLKIT]), &[LAUNCHED]);
+    for switch in ["DOCS_RS", "CUDA_BUILD_SIGNATURES_ONLY"] {
+        assert_has(
+            &run(&project, &[NO_TOOLKIT, (switch, "1")]),
+            &["no kernels were built", "32 bytes: Err(", "signatures only"],
+        );
+    }
+    assert_has(
+        &run(&project, &[NO_TOOLKIT, ("CUDAARCHS", "80")]),
+        &["CUDAARCHS has no effect", LAUNCHED],
+    );
+    assert_has(&run(&project, &[("CUDAARCHS", "sm_80")]), &["32 bytes: Err(", "sm_80"]);
+
+    project.write("kernels/width.cuh", "typedef int Width;\r\n");
+    assert_has(&run(&project, &[NO_TOOLKIT]), &[LAUNCHED]);
+    project.write("kernels/width.cuh", "typedef signed Width;\n");
+    let change = "kernels/width.cuh has changed";
+    assert_has(&run(&project, &[NO_TOOLKIT]), &["error: ", change, "cargo kernels vendor"]);
+    assert_has(
+        &run(&project, &[NO_TOOLKIT, ("DOCS_RS", "1")]),
+        &["error: ", change, "cargo kernels signatures"],
+    );
+    assert_has(&run(&project, &[]), &["warning: ", change, LAUNCHED]);
+
+    project.write(
+        "build.rs",
+        fs::read_to_string(project.path("src/build.rs")).unwrap().replace("\"1\"", "\"2\""),
+    );
+    assert_has(&run(&project, &[NO_TOOLKIT]), &["the setting `define STEP="]);
+    assert_has(&kernels(&["vendor", "--arch", "90"]), &["cuda-vendor/kernels.json"]);
+    assert_has(&kernels(&["signatures", "--arch", "90"]), &["cuda-signatures.json"]);
+    assert_has(&run(&project, &[NO_TOOLKIT]), &[LAUNCHED]);
+    assert_has(&run(&project, &[NO_TOOLKIT, ("DOCS_RS", "1")]), &["signatures only"]);
+
+    let files: Vec<_> = fs::read_dir(project.path("src/cuda-vendor"))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    assert_eq!(files.len(), 2);
+    project
+        .write(files.iter().find(|file| !file.ends_with("kernels.json")).unwrap(), "other bytes");
+    assert_has(&run(&project, &[NO_TOOLKIT]), &[".fatbin is damaged"]);
+    project.write("cuda-vendor/kernels.json", "{\"format\": 99}");
+    assert_has(&run(&project, &[NO_TOOLKIT]), &["format 99", "upgrade"]);
+}
+
+/// Builds the sample from source, and installs the command with `install`.
+fn works_with(project: &Project, install: &[&str]) {
+    assert_has(&run(project, &[("CUDA_BUILD_FROM_SOURCE", "1")]), &[LAUNCHED]);
+    capture(
+        project
+            .command(env!("CARGO"))
+            .args(["install", "--debug", "--root", "../installed"])
+            .args(install),
+    )
+    .unwrap();
+    assert_has(
+        &capture(
+            Command::new(project.path("installed/bin/cargo-kernels")).args(["kernels", "--help"]),
+        )
+        .unwrap(),
+        &["doctor"],
+    );
+}
+
+#[test]
+#[ignore = "builds the workspace twice more"]
+fn the_packages_and_the_repository_work_outside_the_checkout() {
+    const NAMES: [&str; 5] =
+        ["cargo-kernels", "cuda-build", "cuda-kernel-rt", "cuda-macros", "cuda-model"];
+    let version = env!("CARGO_PKG_VERSION");
+    let project = sample("packaged", |_| format!("version = {version:?}"));
+    let mut package = project.command(env!("CARGO"));
+    capture(package.current_dir(workspace()).args([
+        "package",
+        "--workspace",
+        "--no-verify",
+        "--allow-dirty",
+    ]))
+    .unwrap();
+    let mut patches = "[patch.crates-io]\n".to_owned();
+    for name in NAMES {
+        let archive =
+            workspace().join(format!("target/scratch-crates/package/{name}-{version}.crate"));
+        capture(Command::new("tar").current_dir(project.path("")).arg("-xf").arg(archive)).unwrap();
+        let dir = project.path(&format!("{name}-{version}"));
+        assert!(dir.join("LICENSE-MIT").exists() && dir.join("README.md").exists(), "{name}");
+        patches += &format!("{name}.path = {dir:?}\n");
+    }
+    project.write("../.cargo/config.toml", patches);
+    works_with(&project, &["--path", &format!("../cargo-kernels-{version}")]);
+
+    let url = format!("file://{}", workspace().display());
+    works_with(
+        &sample("cloned", |_| format!("git = {url:?}")),
+        &["--git", &url, "--locked", "cargo-kernels"],
+    );
+}

@@ -1,0 +1,3 @@
+fn main() {
+    cuda_build::Build::new().dir("kernels").define("STEP", "1").compile();
+}
