@@ -34,6 +34,9 @@ fn main() -> Result<()> {
                 [[16, 16], [32, 4], [32, 8], [32, 32], [64, 4], [64, 8]],
             )
         })
+        .file_with("kernels/cluster.cu", |f| f.min_arch(90))
+        .file_with("kernels/dependent.cu", |f| f.min_arch(90))
+        .file_with("kernels/wgmma.cu", |f| f.supported_archs(["90a"]))
         .compile();
     save_ptxas_logs(&output)
 }

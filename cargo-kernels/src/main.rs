@@ -8,6 +8,7 @@ mod doctor;
 mod record;
 mod report;
 mod store;
+mod test;
 mod toolkit;
 
 use clap::{Parser, Subcommand};
@@ -36,6 +37,8 @@ enum Command {
     Signatures(store::Args),
     /// Store the built kernels in cuda-vendor/, so that users need only a driver
     Vendor(store::Args),
+    /// Run tests on the GPUs of this machine, if asked under compute-sanitizer
+    Test(test::Args),
     /// Show or clear the build cache
     Cache(cache::Args),
     /// Manage CUDA toolkits in your cache folder
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::run(),
         Command::Signatures(args) => store::run(args, cuda_build::Store::Signatures),
         Command::Vendor(args) => store::run(args, cuda_build::Store::Vendor),
+        Command::Test(args) => test::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Toolkit(command) => toolkit::run(command),
     };

@@ -12,6 +12,9 @@ fn main() -> Result<()> {
     Build::new()
         .file("kernels/basics.cu")
         .file("kernels/add.ptx")
+        .file("kernels/counter.cu")
+        .file("kernels/planted.cu")
+        .file("kernels/sequence.cu")
         .file_with("kernels/awkward.cu", |f| f.constant("N"))
         .file_with(REDUCE, |f| f.name("reduce").block_sizes("BLOCK_SIZE", [64, 192, 256]))
         .compile();

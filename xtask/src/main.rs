@@ -3,6 +3,7 @@
 mod bench;
 mod bundle;
 mod cargo;
+mod launch_bench;
 mod same_code;
 mod sets;
 
@@ -35,6 +36,8 @@ enum Task {
 enum Bench {
     /// Time builds
     Build(bench::Args),
+    /// Time launches, replays, allocations and copies on a GPU
+    Launch(launch_bench::Args),
 }
 
 fn main() -> Result<()> {
@@ -55,6 +58,7 @@ fn main() -> Result<()> {
         Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),
         Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
         Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),
+        Task::Bench(Bench::Launch(args)) => launch_bench::run(&args),
     }
 }
 

@@ -87,11 +87,10 @@ impl Segment {
             && !queue.target().is_capturing()?
         {
             let graph =
-                self.graph.take().map_or_else(|| Graph::new(queue.device, &mut self.nodes), Ok);
-            let launched = graph
-                // SAFETY: the graph is of these nodes, and each was vouched for in this run.
-                .and_then(|graph| unsafe { graph.launch(queue, &mut self.nodes) }.map(|()| graph));
-            self.graph = launched.ok();
+                self.graph.take().or_else(|| Graph::new(queue.device, &mut self.nodes).ok());
+            // SAFETY: the graph is of these nodes, and each was vouched for in this run.
+            let launch = |graph: &Graph| unsafe { graph.launch(queue, &mut self.nodes) }.is_ok();
+            self.graph = graph.filter(launch);
             if self.graph.is_some() {
                 return Ok(self.nodes.len());
             }
@@ -102,8 +101,8 @@ impl Segment {
     }
 
     fn launch_plainly(&mut self, queue: &'static Queue) -> Result<()> {
-        // SAFETY: each node was vouched for in this run.
         queue.device.enter(|| {
+            // SAFETY: each node was vouched for in this run.
             self.nodes.iter_mut().try_for_each(|node| unsafe { node.submit(queue.handle) })
         })
     }

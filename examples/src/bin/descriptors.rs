@@ -1,4 +1,4 @@
-//! A texture object and a tensor map, made with the driver's own functions and passed to kernels.
+//! A texture object from the driver's own function and a tensor map, passed to kernels.
 
 use cuda_rt::types::{TensorMap, TextureObject};
 use cuda_rt::{Buffer, Device, Launch};
@@ -31,17 +31,10 @@ fn main() -> Result<()> {
         println!("The tensor map was not tried: it needs sm_90 or later.");
         return Ok(());
     }
+    // Four rows of eight, read in boxes of two rows of four.
+    let map = TensorMap::tiled(&data, [8, 4], [4, 2]).build()?;
     // SAFETY: the box is within `data`, which outlives the launch, and has eight elements.
-    unsafe {
-        fetch_box::launch(
-            &stream,
-            Launch::grid(1).block(1),
-            tensor_map(&driver, &data)?,
-            4,
-            1,
-            &mut out,
-        )
-    }?;
+    unsafe { fetch_box::launch(&stream, Launch::grid(1).block(1), map, 4, 1, &mut out) }?;
     assert_eq!(stream.download(&out)?, [12.0, 13.0, 14.0, 15.0, 20.0, 21.0, 22.0, 23.0]);
     println!("The tensor map fetched its box.");
     Ok(())
@@ -66,47 +59,5 @@ fn texture(driver: &Library, data: &Buffer<f32>) -> Result<TextureObject> {
         Ok(texture)
     } else {
         Err(format!("cuTexObjectCreate returned {status}").into())
-    }
-}
-
-/// `data` as four rows of eight, read in boxes of two rows of four.
-fn tensor_map(driver: &Library, data: &Buffer<f32>) -> Result<TensorMap> {
-    type Encode = unsafe extern "system" fn(
-        &mut TensorMap,
-        u32,
-        u32,
-        u64,
-        &[u64; 2],
-        &u64,
-        &[u32; 2],
-        &[u32; 2],
-        u32,
-        u32,
-        u32,
-        u32,
-    ) -> u32;
-    const FLOAT32: u32 = 7;
-    let (mut map, address) = (TensorMap::default(), data.as_ptr().as_raw());
-    // SAFETY: the arrays have the lengths that a rank of two asks for.
-    let status = unsafe {
-        driver.get::<Encode>("cuTensorMapEncodeTiled")?(
-            &mut map,
-            FLOAT32,
-            2,
-            address,
-            &[8, 4],
-            &32,
-            &[4, 2],
-            &[1, 1],
-            0,
-            0,
-            0,
-            0,
-        )
-    };
-    if status == 0 {
-        Ok(map)
-    } else {
-        Err(format!("cuTensorMapEncodeTiled returned {status}").into())
     }
 }

@@ -106,11 +106,13 @@ driver! {
         }
     }
     cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = device as usize + 1 }
+    cuDevicePrimaryCtxRelease_v2(_device: i32) {}
     cuCtxGetCurrent(context: *mut usize) { *context = CONTEXT.get() }
     cuCtxSetCurrent(context: usize) { CONTEXT.set(context) }
     cuCtxSynchronize() { log!("synchronize the device") }
 
     cuStreamCreate(stream: *mut usize, _flags: u32) { *stream = new_handle() }
+    cuStreamDestroy_v2(_stream: usize) {}
     cuStreamSynchronize(stream: usize) in stream { log!("{stream}: synchronize") }
     cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream { log!("{stream}: wait for {}", *event) }
     cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = (CAPTURING.get() == stream).into() }

@@ -6,8 +6,12 @@
 )]
 
 mod awkward;
+mod capture;
+mod foreign;
 mod launches;
+mod memory;
 mod programs;
+mod replay;
 mod streams;
 
 fn stream() -> cuda_rt::Stream {

@@ -3,9 +3,9 @@ use cuda_rt::{Launch, Result, gpu_test};
 use kernel_tests::basics::slow_copy;
 
 /// About 50 ms.
-const CYCLES: i64 = 100_000_000;
+pub const CYCLES: i64 = 100_000_000;
 
-fn one_thread() -> Launch {
+pub fn one_thread() -> Launch {
     Launch::grid(1).block(1)
 }
 

@@ -28,10 +28,15 @@ pub fn stream(ordinal: usize) -> Stream {
 
 /// What this thread has asked for since the last call, with `streams` called `a`, `b` and so on.
 pub fn log(streams: &[&Stream]) -> Vec<String> {
+    log_of(&Vec::from_iter(streams.iter().map(|stream| stream.as_raw())))
+}
+
+/// As [`log`], for streams of any library.
+pub fn log_of(streams: &[*mut std::ffi::c_void]) -> Vec<String> {
     let mut text = std::ptr::null::<c_char>();
     call("stand_in_take_log", &raw mut text as usize, 0);
     let rename = |handle: &str| {
-        let index = streams.iter().position(|stream| stream.as_raw().addr().to_string() == handle);
+        let index = streams.iter().position(|stream| stream.addr().to_string() == handle);
         index.map_or(handle.to_owned(), |index| char::from(b'a' + index as u8).to_string())
     };
     let line = |line: &str| match line.split_once(": ") {

@@ -1,7 +1,9 @@
 use crate::assert_error;
 use crate::basics::saxpy;
-use crate::driver::{capture, log, stream};
-use cuda_rt::{Launch, RawStream, Result, Stream};
+use crate::driver::{capture, log, log_of, stream};
+use cuda_rt::{DevicePtr, Launch, RawStream, Result, Stream, args};
+
+use cudarc::driver::CudaContext;
 
 const LAUNCH: &str = "b: launch saxpy 1x1x1 of 256x1x1 with 0";
 
@@ -34,5 +36,34 @@ fn a_capture_neither_waits_for_other_streams_nor_draws_them_in() -> Result<()> {
     unsafe { saxpy::launch(&guest, one, 0, 0.0, None, &mut y) }?;
     unsafe { saxpy::launch(&b, one, 0, 0.0, None, &mut y) }?;
     assert_eq!(log(&[&a, &b]), ["a: synchronize", LAUNCH, "a: synchronize", LAUNCH]);
+    Ok(())
+}
+
+#[test]
+fn cudarc_learns_of_each_launch_that_uses_its_slices() -> Result<()> {
+    let (ours, one) = (stream(0), Launch::threads(1));
+    let (context, other_gpu) = (CudaContext::new(0).unwrap(), CudaContext::new(1).unwrap());
+    let (a, b) = (context.new_stream().unwrap(), context.new_stream().unwrap());
+    let mut y = a.alloc_zeros::<f32>(2).unwrap();
+    let work = || {
+        let handles = [a.cu_stream().cast(), b.cu_stream().cast(), ours.as_raw()];
+        log_of(&handles)
+            .into_iter()
+            .filter(|line| !line.ends_with("wait for 0"))
+            .collect::<Vec<_>>()
+    };
+    raw(&ours);
+    unsafe { saxpy::launch(&b, one, 0, 0.0, None, &mut y) }?;
+    assert_eq!(work(), ["b: wait for a", LAUNCH]);
+    unsafe {
+        saxpy::kernel().launch(&ours, one, args![0, 0f32, y.slice(1..), DevicePtr::<f32>::null()])
+    }?;
+    assert_eq!(
+        work(),
+        ["a: wait for b", "c: wait for a", &LAUNCH.replace("b:", "c:"), "a: wait for c"]
+    );
+    let elsewhere =
+        unsafe { saxpy::launch(&other_gpu.new_stream().unwrap(), one, 0, 0.0, &y, None) };
+    assert_error(elsewhere, &["`saxpy`", "GPU 0", "GPU 1"]);
     Ok(())
 }

@@ -1,0 +1,63 @@
+//! cudarc's streams and slices. A slow kernel makes each missing wait show.
+
+use crate::streams::{CYCLES, one_thread};
+use cuda_rt::{Error, Launch, Nullable, Result, Stream, args, gpu_test, kernel};
+use cudarc::driver::CudaContext;
+use kernel_tests::basics::{self, slow_copy};
+
+#[kernel("kernels/basics.cu", unsafe(launch = Launch::threads(n), requires(n <= x.len(), n <= y.len())))]
+fn saxpy(n: i32, a: f32, x: &[f32], y: &mut [f32]);
+
+#[gpu_test]
+fn slices_and_views_go_into_each_kind_of_wrapper() -> Result<()> {
+    let context = CudaContext::new(0).unwrap();
+    for stream in
+        [context.default_stream(), context.per_thread_stream(), context.new_stream().unwrap()]
+    {
+        let (x, mut y) =
+            (stream.clone_htod(&[1f32, 2.0]).unwrap(), stream.alloc_zeros::<f32>(3).unwrap());
+        saxpy::launch(&stream, 2, 1.0, &x, &mut y)?;
+        saxpy::launch(&*stream, 1, 10.0, x.slice(1..), y.slice_mut(2..))?;
+        let too_long = saxpy::launch(&stream, 2, 1.0, &x, y.slice_mut(2..));
+        assert!(matches!(too_long, Err(Error::Condition { .. })));
+        unsafe {
+            basics::add_bias::launch(&stream, one_thread(), &mut y, Nullable(Some(&x)), 1, 1)?;
+            saxpy::kernel().launch(&stream, one_thread(), args![1, 100f32, &x, &mut y])?;
+        }
+        assert_eq!(stream.clone_dtoh(&y).unwrap(), [102.0, 2.0, 20.0]);
+    }
+    Ok(())
+}
+
+#[gpu_test]
+fn cudarc_orders_its_own_work_around_our_launches(ours: &Stream) -> Result<()> {
+    let context = CudaContext::new(0).unwrap();
+    let [a, b] = [(); 2].map(|()| context.new_stream().unwrap());
+    let stranger = CudaContext::new(0).unwrap().new_stream().unwrap();
+    for on in 0..3 {
+        let (mut from, mut to) = (a.clone_htod(&[7]).unwrap(), a.alloc_zeros::<i32>(1).unwrap());
+        match on {
+            0 => unsafe { slow_copy::launch(&b, one_thread(), &from, &mut to, CYCLES) },
+            1 => unsafe { slow_copy::launch(&stranger, one_thread(), &from, &mut to, CYCLES) },
+            _ => unsafe { slow_copy::launch(ours, one_thread(), &from, &mut to, CYCLES) },
+        }?;
+        a.memset_zeros(&mut from).unwrap();
+        assert_eq!(a.clone_dtoh(&to).unwrap(), [7], "on stream {on}");
+    }
+    Ok(())
+}
+
+#[gpu_test]
+fn our_buffers_stay_ordered_on_a_stream_that_is_then_destroyed(ours: &Stream) -> Result<()> {
+    let theirs = CudaContext::new(0).unwrap().new_stream().unwrap();
+    let (seed, mut middle, mut to) =
+        (ours.upload(&[7])?, ours.zeros::<i32>(1)?, ours.zeros::<i32>(1)?);
+    unsafe {
+        slow_copy::launch(ours, one_thread(), &seed, &mut middle, 2 * CYCLES)?;
+        slow_copy::launch(&theirs, one_thread(), &middle, &mut to, CYCLES)?;
+    }
+    drop(theirs);
+    ours.clear(&mut middle)?;
+    assert_eq!(ours.download(&to)?, [7]);
+    Ok(())
+}

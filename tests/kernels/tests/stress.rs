@@ -1,0 +1,60 @@
+//! Many threads, for long enough that a leak shows.
+
+#![cfg(target_os = "linux")]
+
+use cuda_rt::{Buffer, Device, Launch, Replay, Result, Stream, gpu_test, kernel};
+
+#[kernel("kernels/basics.cu", unsafe(launch = Launch::threads(n), requires(n <= x.len(), n <= y.len())))]
+fn saxpy(n: i32, a: f32, x: &[f32], y: &mut [f32]);
+
+const THREADS: usize = 16;
+const BATCH: usize = 25;
+const BATCHES: usize = 250;
+
+/// Launches, replays, allocates and copies on a stream of its own, and reads `shared` all along.
+fn work(device: Device, shared: &Buffer<f32>) -> Result<()> {
+    let (stream, mut replay, mut host) = (device.stream()?, Replay::new(), device.pinned(1)?);
+    for batch in 0..BATCHES {
+        let mut y = stream.zeros::<f32>(1 + batch % 5 * 1000)?;
+        let mut launches =
+            || (0..BATCH).try_for_each(|_| saxpy::launch(&stream, 1, 1.0, shared, &mut y));
+        if batch % 4 == 0 { replay.run(&stream, launches) } else { launches() }?;
+        stream.download_pinned(y.slice(..1)?, &mut host, ..)?;
+        assert_eq!(host.as_slice()?, [BATCH as f32]);
+    }
+    Ok(())
+}
+
+/// The bytes in use on the host and on the GPU.
+fn usage(device: Device) -> Result<[usize; 2]> {
+    device.synchronize()?;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let resident =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB"));
+    let memory = device.memory()?;
+    Ok([resident.unwrap().parse::<usize>().unwrap() << 10, memory.total - memory.free])
+}
+
+/// It has this executable to itself, since other tests would change the GPU's free memory.
+#[gpu_test]
+fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<()> {
+    let (device, mut shared) = (stream.device(), stream.zeros(1)?);
+    let mut round = || {
+        stream.upload_into(&[1.0], &mut shared)?;
+        std::thread::scope(|scope| {
+            let threads = [(); THREADS].map(|()| scope.spawn(|| work(device, &shared)));
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+        })?;
+        usage(device)
+    };
+    // The driver and the allocators size their pools in the first rounds.
+    let before = round().and_then(|_| round())?;
+    let after = (0..1_000_000 / (THREADS * BATCHES * BATCH))
+        .map(|_| round())
+        .collect::<Result<Vec<_>>>()?;
+    println!("bytes on the host and the GPU: {before:?}, then {after:?}");
+    let [host, gpu] = after[after.len() - 1];
+    // One byte for each launch is less than any allocation.
+    assert!(host < before[0] + 1_000_000 && gpu <= before[1]);
+    Ok(())
+}

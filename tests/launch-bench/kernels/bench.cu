@@ -1,0 +1,12 @@
+extern "C" __global__ void small_f32(int n, float a, const float* x, float* y) {
+    if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+}
+
+// Eight pointers and sixteen numbers, like an attention kernel.
+extern "C" __global__ void large_f32(
+    int n, float a, const float* x, float* y,
+    const float* p0, const float* p1, const float* p2, const float* p3, const float* p4, const float* p5,
+    size_t s0, size_t s1, size_t s2, size_t s3, size_t s4, size_t s5, size_t s6,
+    size_t s7, size_t s8, size_t s9, size_t s10, size_t s11, size_t s12, size_t s13) {
+    if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+}
