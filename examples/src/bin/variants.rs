@@ -23,7 +23,7 @@ fn main() -> Result<()> {
         variant.launch(&stream, &input, total, n)
     })?;
     fastest.launch(&stream, &input, &mut total, n)?;
-    assert_eq!(stream.download(&total)?, [(0..n as u32).map(|x| x % 1009).sum()]);
+    assert_eq!(stream.download(&total)?, [(0..n as u32).map(|x| x % 1009).sum::<u32>()]);
     println!("{} is the fastest for {n} elements", fastest.variant_name());
     Ok(())
 }
