@@ -2,6 +2,8 @@
 
 use crate::builds::Build;
 use cuda_model::manifest::{Choice, Kernel, KernelBuild, Variant};
+use cuda_model::prototype::Symbol;
+use std::collections::HashMap;
 use cuda_model::signature::{Signature, declaration};
 use cuda_model::{Code, Occupancy, Resources};
 use serde::{Deserialize, Serialize};
@@ -51,14 +53,11 @@ pub fn all(builds: &[Build]) -> Vec<(Record, Origin<'_>)> {
         for module in &build.manifest.modules {
             let first = records.len();
             for variant in &module.variants {
-                for namesakes in variant.kernels.chunk_by(|a, b| a.name == b.name) {
-                    for kernel in namesakes {
-                        let name = name(kernel, namesakes.len() > 1);
-                        records.extend(kernel.builds.iter().map(|entry| {
-                            let origin = Origin { build, variant, kernel, entry };
-                            (Record::new(&module.name, &name, &origin), origin)
-                        }));
-                    }
+                for (kernel, name) in variant.kernels.iter().zip(names(&variant.kernels)) {
+                    records.extend(kernel.builds.iter().map(|entry| {
+                        let origin = Origin { build, variant, kernel, entry };
+                        (Record::new(&module.name, &name, &origin), origin)
+                    }));
                 }
             }
             records[first..].sort_by(|a, b| a.0.kernel.cmp(&b.0.kernel));
@@ -67,13 +66,21 @@ pub fn all(builds: &[Build]) -> Vec<(Record, Origin<'_>)> {
     records
 }
 
-/// An instantiation goes by the build script's spelling, which is the same in every variant.
-fn name(kernel: &Kernel, is_overloaded: bool) -> String {
-    let name = kernel.aliases.first().unwrap_or(&kernel.name);
-    match &kernel.signature {
-        Signature::Cpp(params) if is_overloaded => declaration(name, params),
-        _ => name.clone(),
-    }
+/// A distinct name for each kernel. An instantiation goes by the build script's spelling, which is the
+/// same in every variant.
+fn names(kernels: &[Kernel]) -> Vec<String> {
+    let plain = Vec::from_iter(kernels.iter().map(|kernel| match kernel.signature {
+        Signature::Ptx(_) => Symbol::new(&kernel.name).name,
+        _ => kernel.aliases.first().unwrap_or(&kernel.name).clone(),
+    }));
+    let mut counts = HashMap::<&String, usize>::new();
+    plain.iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    let distinct = |(kernel, name): (&Kernel, &String)| match &kernel.signature {
+        _ if counts[name] == 1 => name.clone(),
+        Signature::Cpp(params) => declaration(name, params),
+        _ => kernel.builds.first().map_or(name, |build| &build.symbol).clone(),
+    };
+    kernels.iter().zip(&plain).map(distinct).collect()
 }
 
 impl Record {

@@ -50,11 +50,13 @@ fn the_table_and_the_json_have_each_variants_figures() {
         Vec::from_iter(table.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")));
     assert_has(
         &rows[2],
-        &["tiled<float> BLOCK=32 sm_90 ", " 128 0 1024 0 0 0 1 1024 32 50 blocks"],
+        &["tiled<float> BLOCK=32 sm_90 32 50 blocks ", " 128 0 1024 0 0 0 1 1024"],
     );
-    assert_has(&rows[3], &["BLOCK=32 compute_90 - -", "PTX: the driver compiles it"]);
-    assert_has(&rows[4], &["BLOCK=256 sm_90 ", " 1024 0 1024 0 0 0 1 1024 256 100 warps"]);
-    assert_has(&table, &["4 records"]);
+
+    assert_has(&rows[3], &["BLOCK=256 sm_90 256 100 warps ", " 1024 0 1024 0 0 0 1 1024"]);
+    assert_has(&table, &["2 records"]);
+    let ptx = run(&project, "report tiled --arch compute_90").unwrap();
+    assert_has(&ptx, &["compute_90", "PTX: the driver compiles it"]);
 
     let count =
         |filters| records(&run(&project, &format!("report --json {filters}")).unwrap()).len();
@@ -160,7 +162,7 @@ fn the_kernels_of_a_workspace_are_found_and_no_others() {
     };
     // The second time Cargo runs no script.
     for _ in 0..2 {
-        assert_has(&report("").unwrap(), &["gpu: k.cu", "18 records"]);
+        assert_has(&report("").unwrap(), &["gpu: k.cu", "12 records"]);
     }
     assert_has(&report(" -p cpu").unwrap_err(), &["no package here builds kernels"]);
     assert_has(&report(" -p gpus").unwrap_err(), &["no package `gpus`", "`gpu`"]);

@@ -35,6 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 fn tiles(file: &mut File, depth: u32) -> &mut File {
     file.block_shapes(["X", "Y", "Z"], [[4, 4, 2], [8, 4, 4], [16, 16, 4]])
         .variants("DEPTH", [depth])
+        .constant("DEPTH")
         .instantiate("add<float>")
         .instantiate("add<int>")
         .dynamic_shared_bytes("add", "kThreads * DEPTH * 4")

@@ -45,7 +45,7 @@ enum Family<'a> {
     AnyBlock(Resources, Arch),
 }
 
-pub fn page(records: &[Record], changes: Option<&[Change]>) -> Result<String> {
+pub fn page(records: &[&Record], changes: Option<&[Change]>) -> Result<String> {
     let (mut plots, mut places) = (Vec::<Vec<Point>>::new(), HashMap::new());
     let mut row = |record| {
         let point = own_point(record);
@@ -61,7 +61,7 @@ pub fn page(records: &[Record], changes: Option<&[Change]>) -> Result<String> {
         let cells = [Cell::Text(Record::place(record))].into_iter().chain(table::cells(record));
         Row { cells: cells.collect(), plot, point }
     };
-    let rows = records.iter().map(&mut row).collect();
+    let rows = records.iter().copied().map(&mut row).collect();
     let changes = changes.map(|all| all.iter().rev().filter(|it| it.kind != Kind::Same).collect());
     let data = Data { columns: [&["file"][..], &COLUMNS].concat(), rows, plots, changes };
     // With no `<`, no name can end the element that holds it.

@@ -60,8 +60,9 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(order) = args.sort {
         records.sort_by_cached_key(|record| (record.place(), Reverse(order.badness(record))));
     }
+    let shown = table::shown(&records);
     if let Some(path) = &args.html {
-        let page = html::page(&records, changes.as_deref())?;
+        let page = html::page(&shown, changes.as_deref())?;
         std::fs::write(path, page).with_context(|| format!("cannot write {}", path.display()))?;
     }
     match (args.json, &changes) {
@@ -70,7 +71,7 @@ pub fn run(args: Args) -> Result<()> {
             changes.iter().for_each(|changes| eprint!("{}", changes::text(changes)));
         }
         (false, Some(changes)) => print(&changes::text(changes))?,
-        (false, None) => print(&table::text(&records))?,
+        (false, None) => print(&table::text(&shown))?,
     }
     changes.filter(|_| args.fail_on_regression).map_or(Ok(()), |changes| verdict(&changes))
 }

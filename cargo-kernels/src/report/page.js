@@ -141,7 +141,7 @@ function select(row) {
   chosen = row;
   const [file, kernel, variant, target] = row.cells;
   const title = `${file}: ${kernel}${variant ? ` with ${variant}` : ""} for ${target}`;
-  byId("title").textContent = row.point ? title : `${title} (${row.cells.at(-1)})`;
+  byId("title").textContent = row.point ? title : `${title} (${row.cells[data.columns.indexOf("limited by")]})`;
   if (!row.point) return ["occupancy", "shared"].forEach((id) => byId(id).replaceChildren());
   const points = data.plots[row.plot ?? 0];
   const most = Math.max(1024, ...points.map((point) => point.shared));

@@ -2,13 +2,15 @@
 
 use crate::record::Record;
 use comfy_table::{CellAlignment, Table, presets};
+use cuda_model::manifest::Choice;
 use serde::Serialize;
+use std::collections::HashSet;
 
 /// The headings. The page has the same columns.
 pub const COLUMNS: [&str; 15] = [
     "kernel",
     "variant",
-    "target",
+    "target", "block", "occupancy %", "limited by",
     "regs",
     "static",
     "dynamic",
@@ -18,9 +20,7 @@ pub const COLUMNS: [&str; 15] = [
     "const",
     "barriers",
     "max block",
-    "block",
-    "occupancy %",
-    "limited by",
+    
 ];
 
 const LEGEND: &str =
@@ -34,6 +34,16 @@ pub enum Cell {
     Number(Option<usize>),
 }
 
+/// The records that are worth a row. PTX has no figures, so it gets one only where no machine code does.
+pub fn shown(records: &[Record]) -> Vec<&Record> {
+    fn kernel(record: &Record) -> ([&str; 3], &Choice) {
+        ([&record.package, &record.file, &record.kernel], &record.variant)
+    }
+    let assembled: HashSet<_> =
+        records.iter().filter(|it| it.resources.is_some()).map(kernel).collect();
+    records.iter().filter(|it| it.resources.is_some() || !assembled.contains(&kernel(it))).collect()
+}
+
 /// One for each of [`COLUMNS`].
 pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
     let Record { resources, occupancy, .. } = record;
@@ -42,6 +52,9 @@ pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
         Cell::Text(record.kernel.clone()),
         Cell::Text(record.variant.to_string()),
         Cell::Text(record.code.to_string()),
+        Cell::Number(record.threads.map(|threads| threads as usize)),
+        Cell::Number(occupancy.map(|it| it.percent() as usize)),
+        Cell::Text(limit.unwrap_or_default()),
         Cell::Number(resources.map(|it| it.registers as usize)),
         Cell::Number(resources.map(|it| it.static_shared_bytes)),
         Cell::Number(resources.map(|it| it.dynamic_shared_bytes)),
@@ -51,20 +64,18 @@ pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
         Cell::Number(resources.map(|it| it.constant_bytes)),
         Cell::Number(resources.and_then(|it| Some(it.barriers? as usize))),
         Cell::Number(resources.map(|it| it.max_threads_per_block as usize)),
-        Cell::Number(record.threads.map(|threads| threads as usize)),
-        Cell::Number(occupancy.map(|it| it.percent() as usize)),
-        Cell::Text(limit.unwrap_or_default()),
+        
     ]
 }
 
-pub fn text(records: &[Record]) -> String {
+pub fn text(records: &[&Record]) -> String {
     let files = records.chunk_by(|a, b| (&a.package, &a.file) == (&b.package, &b.file));
     let tables: String =
         files.map(|file| format!("{}\n{}\n\n", file[0].place(), table(file))).collect();
     format!("{tables}{} records. {LEGEND}\n", records.len())
 }
 
-fn table(records: &[Record]) -> String {
+fn table(records: &[&Record]) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(COLUMNS);
     table.add_rows(records.iter().map(|record| {
@@ -73,7 +84,7 @@ fn table(records: &[Record]) -> String {
             Cell::Number(number) => number.map_or("-".to_owned(), |number| number.to_string()),
         })
     }));
-    for (column, cell) in table.column_iter_mut().zip(cells(&records[0])) {
+    for (column, cell) in table.column_iter_mut().zip(cells(records[0])) {
         column.set_padding((2, 0));
         match cell {
             Cell::Number(_) => column.set_cell_alignment(CellAlignment::Right),

@@ -66,7 +66,9 @@ pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Resul
         let mut names = names.chain(unit.kernel_budgets.iter().map(|it| &it.0));
         let siblings = units.iter().zip(built).filter(|(other, _)| other.name == unit.name);
         let kernels = siblings.flat_map(|(_, built)| &built.variant.kernels);
-        if let Some(name) = names.find(|name| !kernels.clone().any(|it| it.answers_to(name))) {
+        if let Some(name) = names.find(|name| !kernels.clone().any(|it| it.answers_to(name)))
+            && !variant.kernels.is_empty()
+        {
             let known = list(variant.kernels.iter().map(|kernel| &kernel.name));
             return Err(Error::config(format!(
                 "{}: the build script names `{name}`, but its kernels are: {known}",

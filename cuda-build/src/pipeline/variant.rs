@@ -123,6 +123,9 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
             .map(|number| unit.instances[number].clone())
             .collect();
     }
+    if api.0.is_empty() {
+        return Ok(described);
+    }
     for (number, name) in unit.constants.iter().enumerate() {
         let (ty, bits) = evaluated(unit, api, number, name)?;
         described.constants.push(Constant { name: name.clone(), ty, bits });

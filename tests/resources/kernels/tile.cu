@@ -13,3 +13,9 @@ __global__ void add(T* data, T by, int n) {
     *own = data[i] + by;
     data[i] = *own;
 }
+
+namespace inner {
+template <int Value>
+__global__ void set(int* out) { *out = Value; }
+template __global__ void set<3>(int*);
+}

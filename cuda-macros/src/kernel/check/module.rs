@@ -31,6 +31,11 @@ pub fn check(file: &File) -> Plan<'_> {
         .chain(others)
         .for_each(|name| types.scope.reserve_namespaces(name));
 
+    // An item with the name of a const parameter would hide it.
+    for name in file.choice().map(macro_parameters).unwrap_or_default() {
+        types.scope.claim(&name.to_string());
+    }
+
     // Kernels choose their names first, so that a new type cannot rename one.
     let heads: Vec<_> = groups.iter().map(|(name, _)| types.scope.head(name)).collect();
     let constants = variants

@@ -94,3 +94,11 @@ fn an_impossible_variant_fails_for_the_target_that_cannot_run_it() {
         &["`bounded` for sm_90 has launch bounds of 100 threads, and the variant has 1024"],
     );
 }
+
+#[test]
+fn a_file_that_this_toolkit_cannot_build_keeps_its_declarations() {
+    let project = Project::new(&[("k.cu", &crate::storing("1"))]);
+    let mut build = project.build();
+    build.file_with("k.cu", |f| f.min_arch(990).constant("1").dynamic_shared_bytes("k", 4));
+    assert_eq!(harness::kernel_names(&build.try_compile().unwrap()), [""; 0]);
+}

@@ -66,3 +66,16 @@ fn tuning_leaves_data_and_variables_as_they_were(stream: Stream) -> Result<()> {
     assert_eq!(stream.download(&data)?, Vec::from_iter(1..=N as i32));
     Ok(())
 }
+
+#[gpu_test]
+fn tuning_takes_the_stream_and_the_memory_of_cudarc() -> Result<()> {
+    let stream = cudarc::driver::CudaContext::new(0).unwrap().new_stream().unwrap();
+    let (original, ours) = (Vec::from_iter(0..N as i32), cuda_rt::Device::new(0)?.stream()?);
+    let data = stream.clone_htod(&original).unwrap();
+    let times = Tuner::measure(add::variants::<i32>(), &stream, &data, |variant, data| {
+        assert_eq!(ours.download(data.slice(N - 1..)?)?, [N as i32 - 1]);
+        unsafe { variant.launch(&stream, covering(variant), data, 1, N as i32) }
+    })?;
+    assert_eq!((times.len(), stream.clone_dtoh(&data).unwrap()), (3, original));
+    Ok(())
+}

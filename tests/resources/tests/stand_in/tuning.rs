@@ -95,3 +95,15 @@ fn trials_write_to_fresh_copies() -> Result<()> {
     assert!(matches!(swapped, Err(Error::Tuning { .. })));
     Ok(())
 }
+
+#[test]
+fn a_capture_can_look_a_pick_up_but_not_measure() -> Result<()> {
+    let (dir, stream) = (tempfile::tempdir().unwrap(), driver::stream(0));
+    let tuner = Tuner::in_dir(dir.path());
+    pick(&tuner, 0, 1)?;
+    driver::capture(stream.as_raw());
+    let look_up = |key| tuner.pick(add::variants::<f32>(), &stream, key, (), |_, _| Ok(()));
+    assert_eq!(look_up(1)?.block(), Some(FASTEST));
+    assert!(look_up(2).unwrap_err().to_string().contains("tune once before the capture"));
+    Ok(())
+}

@@ -7,6 +7,9 @@ mod fixed {}
 #[kernel("fixed", name = "add", unsafe(launch = Launch::grid(n.div_ceil(X * Y * Z)), requires(n <= data.len())))]
 fn safe_add<T>(data: &mut [T], by: T, n: i32);
 
+#[kernel("fixed", name = "inner::set<{VALUE}>")]
+unsafe fn set<const VALUE: i32>(out: &mut [i32]);
+
 const NULL: DevicePtr<f32> = DevicePtr::null();
 
 #[test]
@@ -50,6 +53,9 @@ fn a_variant_launches_with_its_block_and_its_dynamic_shared_memory() -> Result<(
 #[test]
 fn a_variant_is_found_by_its_values() -> Result<()> {
     let variant = fixed::MODULE.variant("add<int>", [8, 4, 4, 32])?;
+    assert!(std::ptr::eq(variant, &**fixed::add_int::variant(8, 4, 4, 32)?));
+    assert_eq!(fixed::inner::set_3::variants().iter().len(), 3);
+    assert_eq!(set::variant::<3>(4, 4, 2, 32)?.name(), "inner::set<3>");
     assert_eq!((variant.value("X"), variant.block()), (Some(8), Some([8, 4, 4])));
     assert_eq!(format!("{variant:?}"), "Kernel(add<int> of fixed with X=8, Y=4, Z=4, DEPTH=32)");
     for error in [
