@@ -3,10 +3,10 @@
 use crate::builds::Build;
 use cuda_model::manifest::{Choice, Kernel, KernelBuild, Variant};
 use cuda_model::prototype::Symbol;
-use std::collections::HashMap;
 use cuda_model::signature::{Signature, declaration};
 use cuda_model::{Code, Occupancy, Resources};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {

@@ -10,7 +10,10 @@ use std::collections::HashSet;
 pub const COLUMNS: [&str; 15] = [
     "kernel",
     "variant",
-    "target", "block", "occupancy %", "limited by",
+    "target",
+    "block",
+    "occupancy %",
+    "limited by",
     "regs",
     "static",
     "dynamic",
@@ -20,7 +23,6 @@ pub const COLUMNS: [&str; 15] = [
     "const",
     "barriers",
     "max block",
-    
 ];
 
 const LEGEND: &str =
@@ -64,7 +66,6 @@ pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
         Cell::Number(resources.map(|it| it.constant_bytes)),
         Cell::Number(resources.and_then(|it| Some(it.barriers? as usize))),
         Cell::Number(resources.map(|it| it.max_threads_per_block as usize)),
-        
     ]
 }
 
