@@ -3,6 +3,7 @@
 //! Only its concrete types are trusted: anyone can implement its traits in safe code.
 
 use crate::driver::sys::Handle;
+use crate::error::cold;
 use crate::memory::{Address, Held, pointer_arguments};
 use crate::stream::Target;
 use crate::{AsStream, Device, DeviceRepr, Error, Result};
@@ -38,10 +39,10 @@ fn hold<'a>(
             let (address, guard) = access(peer);
             (Held::bare(address), guard)
         }
-        _ => {
+        _ => cold(|| {
             let (home, (address, guard)) = (owner.target()?, access(owner));
-            (Held::visit(address, home, stream)?, guard)
-        }
+            Held::visit(address, home, stream).map(|held| (held, guard))
+        })?,
     };
     held.guard = Some(guard);
     Ok(held)

@@ -163,6 +163,14 @@ impl Device {
         lock(&self.0.idle)
     }
 
+    /// Whether this thread is in its context already.
+    #[inline]
+    pub(crate) fn is_current(self) -> bool {
+        // SAFETY: the call only stores a handle.
+        unsafe { query!(cuCtxGetCurrent()) }
+            .is_ok_and(|current: sys::Handle| current == self.0.context)
+    }
+
     /// Runs `work` in this GPU's context. A thread that had another context gets it back.
     #[inline]
     pub(crate) fn enter<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {

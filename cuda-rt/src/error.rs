@@ -69,6 +69,13 @@ pub struct DriverError {
     pub description: &'static str,
 }
 
+/// Runs `rare`, whose code then takes no room in the caches on the usual path.
+#[cold]
+#[inline(never)]
+pub(crate) fn cold<T>(rare: impl FnOnce() -> T) -> T {
+    rare()
+}
+
 impl Error {
     /// Whether this machine has no driver or no GPU at all, so that a program should use the CPU.
     pub fn is_no_gpu(&self) -> bool {
@@ -94,6 +101,11 @@ impl Error {
             | Self::Fault { error, .. } => Some(error),
             _ => None,
         }
+    }
+
+    #[cold]
+    pub(crate) fn shape(kernel: &str, problem: String) -> Self {
+        Self::Shape { kernel: kernel.to_owned(), problem }
     }
 
     /// Names the kernel that an error of a lower layer is about.

@@ -22,20 +22,25 @@ static FUNCTIONS: LazyLock<Result<sys::Functions>> = LazyLock::new(|| {
 });
 
 #[inline]
-pub(crate) fn functions() -> Result<&'static sys::Functions> {
-    FUNCTIONS.as_ref().map_err(Clone::clone)
+pub(crate) fn functions() -> Option<&'static sys::Functions> {
+    FUNCTIONS.as_ref().ok()
+}
+
+/// Why there is no `function` to call.
+#[cold]
+pub(crate) fn absence(function: &'static str) -> Error {
+    FUNCTIONS.as_ref().map_or_else(Clone::clone, |_| Error::OldDriver { function })
 }
 
 /// Calls a driver function, which is unsafe, and gives a `Result<()>`.
 macro_rules! call {
     ($name:ident($($argument:expr),* $(,)?)) => {
-        match $crate::driver::functions().map(|functions| functions.$name) {
-            Ok(Some(function)) => match function($($argument),*) {
+        match $crate::driver::functions().and_then(|functions| functions.$name) {
+            Some(function) => match function($($argument),*) {
                 0 => Ok(()),
                 status => Err($crate::driver::failure(stringify!($name), status)),
             },
-            Ok(None) => Err($crate::Error::OldDriver { function: stringify!($name) }),
-            Err(error) => Err(error),
+            None => Err($crate::driver::absence(stringify!($name))),
         }
     };
 }
@@ -59,7 +64,7 @@ pub(crate) fn failure(call: &'static str, code: sys::Status) -> Error {
             (function?(code, &raw mut text) == 0).then(|| CStr::from_ptr(text).to_str().ok())?
         }
     };
-    let functions = functions().ok();
+    let functions = functions();
     Error::Driver(DriverError {
         call,
         code,

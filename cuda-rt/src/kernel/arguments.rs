@@ -93,6 +93,7 @@ impl Function {
     ///
     /// # Safety
     /// `stream` must be on its GPU, `parameters` must be its own, and it must be sound to run with `args`.
+    #[inline(always)]
     pub(crate) unsafe fn launch_checked(
         &self,
         name: &str,
@@ -101,38 +102,46 @@ impl Function {
         launch: &Launch,
         args: &mut [&mut dyn Arg],
     ) -> Result<()> {
-        if let Err(problem) = check(parameters, args) {
-            let declarations: Vec<_> = parameters.iter().map(|it| &*it.declaration).collect();
-            let problem = format!("{problem}; its parameters are ({})", declarations.join(", "));
-            return Err(Error::Arguments { kernel: name.to_owned(), problem });
-        }
         let (mut few, mut many) = ([std::ptr::null_mut(); 64], Vec::new());
-        let places = few.get_mut(..args.len()).unwrap_or_else(|| {
-            many.resize(args.len(), std::ptr::null_mut());
+        let words = few.get_mut(..2 * args.len()).unwrap_or_else(|| {
+            many.resize(2 * args.len(), std::ptr::null_mut());
             &mut many
         });
+        let (places, addresses) = words.split_at_mut(args.len());
+        let _held = bind(name, parameters, stream, args, places, addresses)?;
         // SAFETY: each place holds a value of its parameter's type; the caller vouches for the rest.
-        let launch =
-            |places: &mut _| unsafe { self.launch(name, parameters, stream, launch, places) };
-        with_places(args, stream, places, launch).map_err(|error| error.in_kernel(name))
+        unsafe { self.launch(name, parameters, stream, launch, places) }
     }
 }
 
-/// Fills the end of `places` from `args` and launches. Each call holds one argument on its stack.
-fn with_places(
-    args: &mut [&mut dyn Arg],
-    stream: &Target<'_>,
+/// Checks `args` and points `places` at them, or for pointers at `addresses`. Launch before the result is dropped.
+fn bind<'a>(
+    name: &str,
+    parameters: &[Parameter],
+    stream: &'a Target<'a>,
+    args: &'a mut [&mut dyn Arg],
     places: &mut [*mut c_void],
-    launch: impl FnOnce(&mut [*mut c_void]) -> Result<()>,
-) -> Result<()> {
-    let index = places.len() - args.len();
-    let Some((first, rest)) = args.split_first_mut() else { return launch(places) };
-    let place = first.place(stream)?;
-    places[index] = match &place {
-        Place::Value(value) => *value,
-        Place::Pointer(held) => held.place(),
-    };
-    with_places(rest, stream, places, launch)
+    addresses: &mut [*mut c_void],
+) -> Result<Vec<Held<'a>>> {
+    if let Err(problem) = check(parameters, args) {
+        let declarations: Vec<_> = parameters.iter().map(|it| &*it.declaration).collect();
+        let problem = format!("{problem}; its parameters are ({})", declarations.join(", "));
+        return Err(Error::Arguments { kernel: name.to_owned(), problem });
+    }
+    let mut kept = Vec::new();
+    for ((arg, place), address) in args.iter_mut().zip(places).zip(addresses) {
+        *place = match arg.place(stream).map_err(|error| error.in_kernel(name))? {
+            Place::Value(value) => value,
+            Place::Pointer(held) => {
+                *address = std::ptr::without_provenance_mut(held.address as usize);
+                if !held.is_bare() {
+                    kept.push(held);
+                }
+                std::ptr::from_mut(address).cast()
+            }
+        };
+    }
+    Ok(kept)
 }
 
 fn check(parameters: &[Parameter], args: &[&mut dyn Arg]) -> Result<(), String> {

@@ -19,7 +19,7 @@ impl Call {
     /// # Safety
     /// The function's context must be current and own `stream`. `params` must point to its
     /// arguments, and it must be sound to run with them.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn submit(&self, stream: sys::Handle, params: *mut *mut c_void) -> Result<()> {
         let Shape { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared_bytes: shared, .. } =
             self.shape;

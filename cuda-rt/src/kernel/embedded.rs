@@ -65,6 +65,7 @@ impl Kernel {
     }
 
     /// Its C++ name.
+    #[inline]
     pub fn name(&self) -> &'static str {
         self.spec.name
     }
@@ -75,6 +76,7 @@ impl Kernel {
     }
 
     /// Its parameters.
+    #[inline]
     pub fn parameters(&self) -> &'static [Parameter] {
         self.spec.parameters
     }
@@ -107,6 +109,7 @@ impl Kernel {
     ///
     /// # Safety
     /// With this shape and these arguments the kernel must stay within its memory and have no data race.
+    #[inline]
     pub unsafe fn launch(
         &self,
         stream: &impl AsStream,
@@ -122,6 +125,7 @@ impl Kernel {
     /// # Safety
     /// As [`launch`](Self::launch), and `params` must point to values of the parameters' types.
     #[doc(hidden)]
+    #[inline(always)]
     pub unsafe fn launch_unchecked(
         &self,
         stream: &Target<'_>,

@@ -34,14 +34,14 @@ impl Function {
         self.allow_cluster(name, &shape)?;
         if shape.mode.is_cooperative {
             if !self.device().abilities().cooperation {
-                return Err(refusal(
+                return Err(Error::shape(
                     name,
                     format!("{:?} has no cooperative launches", self.device()),
                 ));
             }
             let (blocks, most) = (product(shape.grid), self.residency(&shape)?);
             if blocks > most {
-                return Err(refusal(
+                return Err(Error::shape(
                     name,
                     format!(
                         "a cooperative grid of {blocks} blocks is more than the {most} that this GPU holds at once; see `resident_blocks`"
@@ -68,7 +68,7 @@ impl Function {
     fn allow_cluster(&self, name: &str, shape: &Shape) -> Result<()> {
         let Some(size) = shape.mode.cluster.map(product) else { return Ok(()) };
         if !self.device().abilities().clusters {
-            return Err(refusal(
+            return Err(Error::shape(
                 name,
                 format!("{:?} has no clusters; they need sm_90", self.device()),
             ));
@@ -90,7 +90,7 @@ impl Function {
         })?;
         match size <= most.unsigned_abs().into() {
             true => Ok(()),
-            false => Err(refusal(
+            false => Err(Error::shape(
                 name,
                 format!(
                     "a cluster of {size} blocks is more than the {most} that this GPU allows it"
@@ -152,8 +152,4 @@ fn configured<T>(
 
 fn product(sides: [u32; 3]) -> u64 {
     sides.into_iter().map(u64::from).fold(1, u64::saturating_mul)
-}
-
-fn refusal(kernel: &str, problem: String) -> Error {
-    Error::Shape { kernel: kernel.to_owned(), problem }
 }

@@ -1,12 +1,10 @@
 //! A kernel on one GPU.
 
 use super::loaded::Loaded;
-use super::{Call, Parameter};
 use crate::device::lock;
 use crate::driver::{call, query, sys};
 use crate::launch::{BlockRules, Shape};
-use crate::stream::Target;
-use crate::{BlockLimit, Device, Error, Launch, Resources, Result, switches};
+use crate::{BlockLimit, Device, Error, Launch, Resources, Result};
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -14,10 +12,10 @@ use std::sync::{Arc, Mutex};
 
 /// A kernel that is loaded on one GPU, as the driver describes it.
 pub struct Function {
-    module: Arc<Loaded>,
+    pub(super) module: Arc<Loaded>,
     pub(super) handle: sys::Handle,
     /// Unlike the handle, it is never used again once the module is unloaded.
-    id: u64,
+    pub(super) id: u64,
     rules: BlockRules,
     resources: Resources,
     /// The dynamic shared memory that the driver is known to allow it.
@@ -96,44 +94,11 @@ impl Function {
             .saturating_sub(self.resources.static_shared_bytes)
     }
 
-    /// Every launch passes through here.
-    ///
-    /// # Safety
-    /// `stream` must be on its GPU, `params` must point to values of its `parameters`, and it must
-    /// be sound to run with them.
-    #[inline]
-    pub(crate) unsafe fn launch(
-        &self,
-        name: &str,
-        parameters: &[Parameter],
-        stream: &Target<'_>,
-        launch: &Launch,
-        params: &mut [*mut c_void],
-    ) -> Result<()> {
-        let Some(shape) = self.prepare(name, launch)? else { return Ok(()) };
-        let call = Call { id: self.id, function: self.handle, shape };
-        // SAFETY: the caller's duty is the same.
-        let mut queue = || unsafe {
-            match stream.queue {
-                _ if !shape.mode.is_plain() => self.launch_extended(name, stream, &shape, params),
-                Some(queue) if queue.replay.is_open() => {
-                    queue.replay.add(queue, &call, name, parameters, params)
-                }
-                _ => self.device().enter(|| call.submit(stream.handle, params.as_mut_ptr())),
-            }
-        };
-        let result = self.module.ordered(stream, || match switches::sync() {
-            true => watched(name, stream, &mut queue),
-            false => queue(),
-        });
-        result.map_err(|error| error.in_kernel(name))
-    }
-
     /// Checks `launch`, and has the driver allow what it needs. `None` stands for no threads.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prepare(&self, name: &str, launch: &Launch) -> Result<Option<Shape>> {
         let shape = launch.resolve(&self.rules, self.device().limits());
-        let shape = shape.map_err(|problem| Error::Shape { kernel: name.to_owned(), problem })?;
+        let shape = shape.map_err(|problem| Error::shape(name, problem))?;
         if let Some(Shape { dynamic_shared_bytes: bytes, .. }) = shape
             && bytes > self.allowed_shared_bytes.load(Ordering::Acquire)
         {
@@ -157,21 +122,6 @@ impl Function {
         self.allowed_shared_bytes.store(allowed.max(bytes), Ordering::Release);
         Ok(())
     }
-}
-
-/// Runs the kernel `name` by itself, so that a fault can only be its own.
-#[cold]
-fn watched(name: &str, stream: &Target<'_>, launch: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-    static WATCHING: Mutex<()> = Mutex::new(());
-    if stream.is_capturing()? {
-        return launch();
-    }
-    let _alone = lock(&WATCHING);
-    stream.synchronize()?;
-    launch().and_then(|()| stream.synchronize()).map_err(|error| match error.driver() {
-        Some(&cause) if error.is_fault() => Error::Fault { kernel: name.to_owned(), error: cause },
-        _ => error,
-    })
 }
 
 fn attribute(device: Device, function: sys::Handle, which: u32) -> Result<u32> {

@@ -110,6 +110,11 @@ impl Loaded {
         }
     }
 
+    #[inline]
+    pub fn has_variables(&self) -> bool {
+        self.variables.is_some()
+    }
+
     /// Runs `launch`, which queues one of its kernels on `stream`, in order with copies of its variables.
     #[inline]
     pub fn ordered(&self, stream: &Target<'_>, launch: impl FnOnce() -> Result<()>) -> Result<()> {

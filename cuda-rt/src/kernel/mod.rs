@@ -12,6 +12,7 @@ mod loaded;
 mod module;
 mod program;
 mod record;
+mod route;
 mod users;
 mod variable;
 mod variants;

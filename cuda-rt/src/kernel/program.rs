@@ -178,6 +178,7 @@ impl ProgramKernel {
     ///
     /// # Safety
     /// With this shape and these arguments the kernel must stay within its memory and have no data race.
+    #[inline]
     pub unsafe fn launch(
         &self,
         stream: &impl AsStream,

@@ -1,6 +1,7 @@
 //! Memory while a kernel that uses it is being queued.
 
 use crate::Result;
+use crate::error::cold;
 use crate::kernel::by_value;
 use crate::stream::Target;
 use std::ffi::c_void;
@@ -40,6 +41,15 @@ impl<'a> Held<'a> {
         Ok(held)
     }
 
+    /// Whether dropping it does nothing.
+    pub(crate) fn is_bare(&self) -> bool {
+        #[cfg(feature = "cudarc")]
+        if self.guard.is_some() {
+            return false;
+        }
+        self.visit.is_none()
+    }
+
     /// Where the driver finds the address.
     #[inline]
     pub fn place(&self) -> *mut c_void {
@@ -52,7 +62,7 @@ impl Drop for Held<'_> {
     fn drop(&mut self) {
         if let Some((home, guest)) = &self.visit {
             // If the thread cannot wait either, the context is lost and nothing runs any more.
-            _ = home.follow(guest).or_else(|_| guest.synchronize());
+            cold(|| _ = home.follow(guest).or_else(|_| guest.synchronize()));
         }
     }
 }

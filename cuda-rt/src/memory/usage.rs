@@ -32,6 +32,7 @@ impl Usage {
         if ptr::eq(self.home, queue) { Ok(()) } else { self.read_elsewhere(queue) }
     }
 
+    #[cold]
     fn read_elsewhere(&self, queue: &'static Queue) -> Result<()> {
         if !self.readers.iter().any(|&reader| ptr::eq(reader, queue)) {
             queue.target().follow(&self.home.target())?;
@@ -63,6 +64,7 @@ impl Usage {
         self.lend(address, stream)
     }
 
+    #[cold]
     fn move_to(&mut self, queue: &'static Queue) -> Result<()> {
         let users = std::iter::once(self.home).chain(self.readers.iter().copied());
         users

@@ -1,7 +1,7 @@
-//! Running the same launches again as one graph.
+//! Running the same launches again as graphs.
 //!
-//! Any other work on the stream ends a *segment* of launches. A segment's launches are held back for
-//! as long as they are the kernels that it had last time, and reach the driver when it ends.
+//! Other work on the stream, or a limit on its length, ends a *segment* of launches. Those are held
+//! back for as long as they are the kernels that it had last time, and reach the driver when it ends.
 
 mod graph;
 mod node;

@@ -23,6 +23,11 @@ pub(super) struct Segment {
 }
 
 impl Segment {
+    /// Its launches in this run so far.
+    pub fn len(&self) -> usize {
+        self.seen
+    }
+
     pub fn has_begun(&self) -> bool {
         self.seen > 0 || self.has_diverged
     }

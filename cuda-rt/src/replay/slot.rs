@@ -11,6 +11,10 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// The most launches in the first segment after other work. Each later one takes twice as many as all
+/// before it, so the GPU starts early and runs one graph while the thread patches the next.
+const FIRST_SEGMENT: usize = 8;
+
 /// It lives in the stream, since any thread that needs the stream's work must be able to flush it.
 #[derive(Default)]
 pub(crate) struct Slot {
@@ -24,6 +28,8 @@ struct Run {
     replay: Replay,
     /// The segment that takes launches now.
     current: usize,
+    /// The launches in the segments since the last other work.
+    streak: usize,
     /// Memory that the launches which are held back may use.
     frees: Vec<u64>,
     /// The first failure of a flush, whose caller may be a destructor or another thread.
@@ -69,20 +75,24 @@ impl Slot {
         parameters: &[Parameter],
         params: &mut [*mut c_void],
     ) -> Result<()> {
+        let plainly = |params: &mut [_]| {
+            // SAFETY: the caller's duty is the same.
+            queue.device.enter(|| unsafe { call.submit(queue.handle, params.as_mut_ptr()) })
+        };
         let mut slot = lock(&self.run);
-        if let Some(run) = &mut *slot {
-            // SAFETY: `params` point to values of the parameters' types.
-            if unsafe { run.segment().hold(call, params) } {
-                return Ok(());
-            }
-            run.submit(queue, Segment::diverge)?;
-        }
-        // SAFETY: the caller's duty is the same.
+        let Some(run) = &mut *slot else { return plainly(params) };
+        // SAFETY: `params` point to values of the parameters' types.
         unsafe {
-            queue.device.enter(|| call.submit(queue.handle, params.as_mut_ptr()))?;
-            slot.iter_mut().for_each(|run| run.segment().record(call, name, parameters, params));
+            if !run.segment().hold(call, params) {
+                run.submit(queue, Segment::diverge)?;
+                plainly(params)?;
+                run.segment().record(call, name, parameters, params);
+            }
         }
-        Ok(())
+        match run.segment().len() >= FIRST_SEGMENT.max(2 * run.streak) {
+            true => run.flush(queue),
+            false => Ok(()),
+        }
     }
 
     /// Takes over the freeing of `address`, if launches are held back.
@@ -97,7 +107,11 @@ impl Slot {
     }
 
     pub fn flush(&self, queue: &'static Queue) -> Result<()> {
-        lock(&self.run).as_mut().map_or(Ok(()), |run| run.flush(queue))
+        lock(&self.run).as_mut().map_or(Ok(()), |run| {
+            let result = run.flush(queue);
+            run.streak = 0;
+            result
+        })
     }
 }
 
@@ -113,6 +127,7 @@ impl Run {
         if !self.segment().has_begun() {
             return Ok(());
         }
+        self.streak += self.segment().len();
         let replayed = self.submit(queue, Segment::end);
         self.current += 1;
         replayed.map(|replayed| {

@@ -1,4 +1,4 @@
-//! A loop of small launches becomes one graph, although its arguments change every time.
+//! A loop of small launches becomes a few graphs, although its arguments change every time.
 
 use cuda_rt::{Device, Launch, Replay, Result, kernel};
 

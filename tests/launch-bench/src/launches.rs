@@ -12,6 +12,8 @@ use std::sync::Barrier;
 #[derive(Clone, Copy, Debug)]
 enum Way {
     Driver,
+    /// With the question that any library must ask first: which context this thread has.
+    DriverAfterContextCheck,
     Typed,
     Safe,
     Generic,
@@ -21,8 +23,9 @@ enum Way {
     Cudarc(On),
 }
 
-const WAYS: [Way; 9] = [
+const WAYS: [Way; 10] = [
     Way::Driver,
+    Way::DriverAfterContextCheck,
     Way::Typed,
     Way::Safe,
     Way::Generic,
@@ -58,7 +61,10 @@ macro_rules! case {
                     let (stream, p, y) = (&ours.stream, &ours.inputs, &mut ours.outputs[0]);
                     for _ in 0..BATCH {
                         match way {
-                            Way::Driver => unsafe {
+                            Way::Driver | Way::DriverAfterContextCheck => unsafe {
+                                if let Way::DriverAfterContextCheck = way {
+                                    sys::cuCtxGetCurrent(&mut std::ptr::null_mut()).result()?;
+                                }
                                 let (x, y, $($pointer,)*) = (p[0].as_ptr(), y.as_ptr(), $(p[$index].as_ptr(),)*);
                                 let mut params = [place(&n), place(&a), place(&x), place(&y), $(place(&$pointer),)* $(place(&$number),)*];
                                 let (params, extra) = (params.as_mut_ptr(), std::ptr::null_mut());

@@ -11,21 +11,18 @@ const ROUNDS: usize = 301;
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
     Replay,
-    /// What the GPU takes for the graph alone.
+    /// What the GPU takes for the graphs alone.
     ReplayWithNoChange,
-    Split(&'static [usize]),
+    /// The same if each kernel returns at once.
+    ReplayOfIdleKernels,
     Plain,
     CudarcOnItsDefaultStream,
 }
 
-const WAYS: [Way; 9] = [
+const WAYS: [Way; 5] = [
     Way::Replay,
     Way::ReplayWithNoChange,
-    Way::Split(&[24]),
-    Way::Split(&[48]),
-    Way::Split(&[8, 40]),
-    Way::Split(&[16, 64]),
-    Way::Split(&[8, 24, 72]),
+    Way::ReplayOfIdleKernels,
     Way::Plain,
     Way::CudarcOnItsDefaultStream,
 ];
@@ -38,23 +35,24 @@ pub fn run() -> Result<()> {
             let (replay, turn) = &mut states[WAYS.iter().position(|&it| it == way).unwrap_or(0)];
             let Ours { stream, inputs, outputs } = &mut ours;
             for _ in 0..batches {
-                *turn ^= usize::from(way != Way::ReplayWithNoChange);
-                let (turn, n, a) = (*turn, (LEN - *turn) as i32, (1 + *turn) as f32);
+                *turn ^=
+                    usize::from(!matches!(way, Way::ReplayWithNoChange | Way::ReplayOfIdleKernels));
+                let turn = *turn;
+                let (n, a) = if way == Way::ReplayOfIdleKernels {
+                    (0, 0.0)
+                } else {
+                    ((LEN - turn) as i32, (1 + turn) as f32)
+                };
                 expected += a * BATCH as f32;
                 let mut plain = || {
                     let (launch, x, y) =
                         (Launch::grid(1).block(LEN), &inputs[turn], &mut outputs[turn]);
-                    (0..BATCH).try_for_each(|i| unsafe {
-                        if let Way::Split(at) = way
-                            && at.contains(&i)
-                        {
-                            stream.as_raw();
-                        }
+                    (0..BATCH).try_for_each(|_| unsafe {
                         kernels::small_f32::launch(stream, launch, n, a, x, &mut *y)
                     })
                 };
                 match way {
-                    Way::Replay | Way::ReplayWithNoChange | Way::Split(_) => {
+                    Way::Replay | Way::ReplayWithNoChange | Way::ReplayOfIdleKernels => {
                         replay.run(stream, plain)?
                     }
                     Way::Plain => plain()?,

@@ -111,6 +111,7 @@ pub fn launch(
         }
     };
     quote! {
+        #[inline]
         #signature -> ::cuda_rt::Result<()> {
             let #kernel = #find;
             #checks

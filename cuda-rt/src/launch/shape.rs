@@ -1,29 +1,13 @@
-//! The shape of a launch.
+//! Holding a launch against its kernel and its GPU.
 
-use crate::{Integer, Limits};
+use super::{Dim, Launch};
+use crate::Limits;
+use crate::error::cold;
 
-/// How many threads a kernel runs with.
-///
-/// ```
-/// # use cuda_rt::Launch;
-/// Launch::threads(1_000_000);
-/// Launch::grid((64, 64)).block((16, 16)).dynamic_shared_bytes(4096);
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Launch {
-    extent: Dim,
-    counts_blocks: bool,
-    block: Option<Dim>,
-    dynamic_shared_bytes: Option<u64>,
-    cluster: Option<Dim>,
-    is_cooperative: bool,
-    is_programmatic: bool,
+/// `format!`, out of the way of launches that have no problem.
+macro_rules! problem {
+    ($($text:tt)*) => { cold(move || format!($($text)*)) };
 }
-
-/// One to three sizes: an integer, or a tuple or array of integers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dim(Option<[u64; 3]>);
 
 /// What a kernel says about its blocks on one GPU.
 #[derive(Clone, Copy, Debug)]
@@ -65,69 +49,8 @@ impl Mode {
 }
 
 impl Launch {
-    /// Enough blocks for this many threads. Zero launches nothing.
-    ///
-    /// The block is the kernel's own, where it has one, and otherwise has 256 threads.
-    #[inline]
-    pub fn threads(threads: impl Into<Dim>) -> Self {
-        Self {
-            extent: threads.into(),
-            counts_blocks: false,
-            block: None,
-            dynamic_shared_bytes: Some(0),
-            cluster: None,
-            is_cooperative: false,
-            is_programmatic: false,
-        }
-    }
-
-    /// This many blocks. Zero launches nothing. It needs [`block`](Self::block) unless the kernel has its own.
-    #[inline]
-    pub fn grid(blocks: impl Into<Dim>) -> Self {
-        Self { counts_blocks: true, ..Self::threads(blocks) }
-    }
-
-    /// Sets the threads in each block.
-    #[inline]
-    pub fn block(self, threads: impl Into<Dim>) -> Self {
-        Self { block: Some(threads.into()), ..self }
-    }
-
-    /// Sets the size of each block's `extern __shared__` array. More than 48 KiB needs nothing else.
-    ///
-    /// A kernel for which build.rs declares that size needs no call.
-    #[inline]
-    pub fn dynamic_shared_bytes(self, bytes: impl Integer) -> Self {
-        Self { dynamic_shared_bytes: bytes.to_u64(), ..self }
-    }
-
-    /// Groups the blocks into clusters of this many, on sm_90 and later.
-    ///
-    /// [`threads`](Self::threads) rounds up to whole clusters. A kernel with `__cluster_dims__` needs no call.
-    #[inline]
-    pub fn cluster(self, blocks: impl Into<Dim>) -> Self {
-        Self { cluster: Some(blocks.into()), ..self }
-    }
-
-    /// Runs all blocks at once, so that they can wait for each other with `grid.sync()`.
-    ///
-    /// More than [`Function::resident_blocks`](crate::Function::resident_blocks) is an error.
-    #[inline]
-    pub fn cooperative(self) -> Self {
-        Self { is_cooperative: true, ..self }
-    }
-
-    /// Lets the kernel start before the one ahead of it ends: programmatic dependent launch.
-    ///
-    /// It must call `cudaGridDependencySynchronize()` before it touches memory that earlier work
-    /// uses. Below sm_90 it starts afterwards, like any other.
-    #[inline]
-    pub fn programmatic(self) -> Self {
-        Self { is_programmatic: true, ..self }
-    }
-
     /// The shape for one kernel on one GPU, `None` if it is empty, or what is wrong with it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve(
         &self,
         kernel: &BlockRules,
@@ -144,7 +67,7 @@ impl Launch {
         };
         if let Some(required) = kernel.required.filter(|required| required.map(u64::from) != block)
         {
-            return Err(format!(
+            return Err(problem!(
                 "it runs only with blocks of {required:?}, not {block:?}; leave `block` out"
             ));
         }
@@ -155,7 +78,7 @@ impl Launch {
                 true => "its launch bounds and registers allow",
                 false => "this GPU allows",
             };
-            return Err(format!(
+            return Err(problem!(
                 "a block of {block:?} has {threads} threads, and {cause} 1 to {most}"
             ));
         }
@@ -180,6 +103,7 @@ impl Launch {
     }
 
     /// The grid in whole clusters, and the cluster.
+    #[inline(never)]
     fn clustered(
         &self,
         grid: [u64; 3],
@@ -190,17 +114,19 @@ impl Launch {
             self.cluster.map(|cluster| within("cluster", cluster.sides("the cluster")?, gpu.grid));
         let cluster = asked.transpose()?.or(required).unwrap_or([1; 3]);
         if let Some(required) = required.filter(|&required| required != cluster) {
-            return Err(format!(
+            return Err(problem!(
                 "it runs only with clusters of {required:?}, not {cluster:?}; leave `cluster` out"
             ));
         }
         if cluster.contains(&0) {
-            return Err(format!("a cluster of {cluster:?} has no blocks"));
+            return Err(problem!("a cluster of {cluster:?} has no blocks"));
         }
         within("grid", grid, gpu.grid)?;
         let whole = [0, 1, 2].map(|side| grid[side].next_multiple_of(cluster[side].into()));
         match self.counts_blocks && whole != grid {
-            true => Err(format!("a grid of {grid:?} is not made of whole clusters of {cluster:?}")),
+            true => {
+                Err(problem!("a grid of {grid:?} is not made of whole clusters of {cluster:?}"))
+            }
             false => Ok((whole, cluster)),
         }
     }
@@ -211,7 +137,7 @@ impl Launch {
         Ok(match extent {
             _ if kernel.has_bounds => [most, 1, 1],
             _ if self.counts_blocks => {
-                return Err("it has no block size of its own; add `.block(..)`".into());
+                return Err(problem!("it has no block size of its own; add `.block(..)`"));
             }
             _ if most < 256 => [most, 1, 1],
             [_, 1, 1] => [256, 1, 1],
@@ -224,11 +150,11 @@ impl Launch {
     fn shared_bytes(&self, kernel: &BlockRules, most: usize) -> Result<u32, String> {
         let (fixed, declared) = (kernel.static_shared_bytes, kernel.dynamic_shared_bytes as u64);
         match self.dynamic_shared_bytes.map(|bytes| if bytes == 0 { declared } else { bytes }) {
-            Some(bytes) if bytes < declared => Err(format!(
+            Some(bytes) if bytes < declared => Err(problem!(
                 "build.rs declares {declared} bytes of dynamic shared memory for it, more than {bytes}; leave `dynamic_shared_bytes` out"
             )),
             Some(bytes) if bytes <= most.saturating_sub(fixed) as u64 => Ok(bytes as u32),
-            Some(bytes) => Err(format!(
+            Some(bytes) => Err(problem!(
                 "{bytes} dynamic and {fixed} static bytes of shared memory are more than the {most} that this GPU allows a block"
             )),
             None => Err(out_of_range("the dynamic shared memory")),
@@ -241,45 +167,18 @@ fn within(what: &str, sides: [u64; 3], most: [u32; 3]) -> Result<[u32; 3], Strin
     match (0..3).all(|side| sides[side] <= most[side].into()) {
         true => Ok(sides.map(|side| side as u32)),
         false => {
-            Err(format!("a {what} of {sides:?} is larger than the {most:?} that this GPU allows"))
+            Err(problem!("a {what} of {sides:?} is larger than the {most:?} that this GPU allows"))
         }
     }
 }
 
 fn out_of_range(what: &str) -> String {
-    format!("a size of {what} is negative, or its arithmetic overflowed")
+    problem!("a size of {what} is negative, or its arithmetic overflowed")
 }
 
 impl Dim {
     #[inline]
     fn sides(self, what: &str) -> Result<[u64; 3], String> {
         self.0.ok_or_else(|| out_of_range(what))
-    }
-}
-
-impl<X: Integer, Y: Integer, Z: Integer> From<(X, Y, Z)> for Dim {
-    #[inline]
-    fn from((x, y, z): (X, Y, Z)) -> Self {
-        Self(x.to_u64().zip(y.to_u64()).zip(z.to_u64()).map(|((x, y), z)| [x, y, z]))
-    }
-}
-
-impl<X: Integer, Y: Integer> From<(X, Y)> for Dim {
-    fn from((x, y): (X, Y)) -> Self {
-        (x, y, 1).into()
-    }
-}
-
-impl<X: Integer> From<X> for Dim {
-    fn from(x: X) -> Self {
-        (x, 1, 1).into()
-    }
-}
-
-impl<X: Integer, const N: usize> From<[X; N]> for Dim {
-    fn from(sides: [X; N]) -> Self {
-        const { assert!(1 <= N && N <= 3, "a launch has one to three dimensions") };
-        let side = |index: usize| sides.get(index).map_or(Some(1), |side| side.to_u64());
-        Self(side(0).zip(side(1)).zip(side(2)).map(|((x, y), z)| [x, y, z]))
     }
 }
