@@ -34,6 +34,9 @@ enum Tool {
 }
 
 pub fn run(Args { sanitize, executable, args }: Args) -> Result<()> {
+    // clap drops a `--` that comes first, and Cargo needs it.
+    let before_args = env::args_os().rev().nth(args.len());
+    let separator = before_args.filter(|it| it == "--" && executable.is_none());
     let mut command = executable.map_or_else(cargo_test, Command::new);
     // libtest can only ignore a test at build time, so the build is told what is here.
     let gpus = architectures()?;
@@ -46,7 +49,7 @@ pub fn run(Args { sanitize, executable, args }: Args) -> Result<()> {
         command.env("CUDA_RT_SANITIZE", format!("{tool:?}").to_lowercase());
         command.env("PATH", path_with_sanitizer()?);
     }
-    let status = command.args(args).status();
+    let status = command.args(separator).args(args).status();
     let status =
         status.with_context(|| format!("cannot run {}", command.get_program().display()))?;
     ensure!(status.success(), "the tests failed");

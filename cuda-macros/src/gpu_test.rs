@@ -34,8 +34,10 @@ pub fn run(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         Some(text) => quote!(::core::option::Option::Some(#text)),
         None => quote!(::core::option::Option::None),
     };
-    let ignore =
-        options.unmet_need()?.filter(|_| !attrs.iter().any(|it| it.path().is_ident("ignore")));
+    let setting = std::env::var_os(GPUS_VAR).unwrap_or_default();
+    let ignore = options
+        .unmet_need(&setting.to_string_lossy())?
+        .filter(|_| !attrs.iter().any(|it| it.path().is_ident("ignore")));
     let ignore = ignore.map(|reason| quote!(#[ignore = #reason]));
     let (name, Options { env, devices, min_arch }) = (&sig.ident, options);
     Ok(quote! {
@@ -83,9 +85,8 @@ impl Options {
     }
 
     /// Why the test cannot run, if the build was told which GPUs there are.
-    fn unmet_need(&self) -> Result<Option<String>> {
-        let setting = std::env::var_os(GPUS_VAR).unwrap_or_default();
-        let gpus = match &*setting.to_string_lossy() {
+    fn unmet_need(&self, setting: &str) -> Result<Option<String>> {
+        let gpus = match setting {
             "" => return Ok(None),
             "ignore" => Ok(Vec::new()),
             list => list.split(',').map(|arch| arch.trim().parse::<Arch>()).collect(),
@@ -105,9 +106,8 @@ impl Options {
         } else {
             format!(" of sm_{} or later", self.min_arch)
         };
-        Ok((!is_met).then(|| {
-            format!("needs {count}{least}, and the build had {GPUS_VAR}={}", setting.display())
-        }))
+        Ok((!is_met)
+            .then(|| format!("needs {count}{least}, and the build had {GPUS_VAR}={setting}")))
     }
 }
 
@@ -118,4 +118,27 @@ fn expected_text(attribute: &Attribute) -> Result<TokenStream> {
         Meta::List(list) => list.parse_args::<syn::MetaNameValue>()?.value,
     };
     Ok(quote!(#value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_is_ignored_only_where_the_build_knows_that_its_gpus_are_missing() {
+        let need =
+            |setting| Options::parse(quote!(min_arch = 90, devices = 2))?.unmet_need(setting);
+        for (setting, runs) in [
+            ("", true),
+            ("90,120,75", true),
+            ("9.0, sm_100", true),
+            ("90", false),
+            ("90,89", false),
+            ("ignore", false),
+        ] {
+            assert_eq!(need(setting).unwrap().is_none(), runs, "{setting}");
+        }
+        assert!(need("90").unwrap().unwrap().starts_with("needs 2 GPUs of sm_90 or later"));
+        assert!(need("skip").unwrap_err().to_string().contains("set it to `ignore`"));
+    }
 }
