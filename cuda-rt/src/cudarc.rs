@@ -44,7 +44,7 @@ fn hold<'a>(
             Held::visit(address, home, stream).map(|held| (held, guard))
         })?,
     };
-    held.guard = Some(guard);
+    held.duty.get_or_insert_default().guard = Some(guard);
     Ok(held)
 }
 

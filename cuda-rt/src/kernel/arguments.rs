@@ -134,7 +134,7 @@ fn bind<'a>(
             Place::Value(value) => value,
             Place::Pointer(held) => {
                 *address = std::ptr::without_provenance_mut(held.address as usize);
-                if !held.is_bare() {
+                if held.duty.is_some() {
                     kept.push(held);
                 }
                 std::ptr::from_mut(address).cast()

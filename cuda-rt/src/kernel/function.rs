@@ -4,7 +4,7 @@ use super::loaded::Loaded;
 use crate::device::lock;
 use crate::driver::{call, query, sys};
 use crate::launch::{BlockRules, Shape};
-use crate::{BlockLimit, Device, Error, Launch, Resources, Result};
+use crate::{BlockLimit, Device, Error, Launch, Resources, Result, switches};
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -13,6 +13,9 @@ use std::sync::{Arc, Mutex};
 /// A kernel that is loaded on one GPU, as the driver describes it.
 pub struct Function {
     pub(super) module: Arc<Loaded>,
+    device: Device,
+    /// Whether its module's variables, or the debug switch, have a part in each launch.
+    pub(super) needs_escort: bool,
     pub(super) handle: sys::Handle,
     /// Unlike the handle, it is never used again once the module is unloaded.
     pub(super) id: u64,
@@ -62,13 +65,23 @@ impl Function {
         };
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = COUNT.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { module, handle, id, rules, resources, allowed_shared_bytes: AtomicU32::new(0) })
+        let (device, needs_escort) = (module.device, module.has_variables() || switches::sync());
+        Ok(Self {
+            module,
+            device,
+            needs_escort,
+            handle,
+            id,
+            rules,
+            resources,
+            allowed_shared_bytes: AtomicU32::new(0),
+        })
     }
 
     /// Its GPU.
     #[inline]
     pub fn device(&self) -> Device {
-        self.module.device
+        self.device
     }
 
     /// Its figures, from the driver. See [`Kernel::resources`](crate::Kernel::resources).

@@ -110,7 +110,6 @@ impl Loaded {
         }
     }
 
-    #[inline]
     pub fn has_variables(&self) -> bool {
         self.variables.is_some()
     }

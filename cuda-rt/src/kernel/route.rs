@@ -51,8 +51,7 @@ impl Function {
         let call = Call { id: self.id, function: self.handle, shape };
         let is_bare = shape.mode.is_plain()
             && !stream.queue.is_some_and(|queue| queue.replay.is_open())
-            && !self.module.has_variables()
-            && !switches::sync()
+            && !self.needs_escort
             && stream.device.is_current();
         match is_bare {
             true => Ok(Some(call)),

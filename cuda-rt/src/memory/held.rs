@@ -1,7 +1,6 @@
 //! Memory while a kernel that uses it is being queued.
 
 use crate::Result;
-use crate::error::cold;
 use crate::kernel::by_value;
 use crate::stream::Target;
 use std::ffi::c_void;
@@ -9,22 +8,23 @@ use std::ffi::c_void;
 /// A pointer argument. Dropping it tells the memory's owner about the launch.
 pub struct Held<'a> {
     pub(crate) address: u64,
+    pub(crate) duty: Option<Duty<'a>>,
+}
+
+/// What follows a launch where another library has the stream or the memory.
+#[derive(Default)]
+pub(crate) struct Duty<'a> {
     /// The stream that orders the memory, and the one that borrows it.
     visit: Option<(Target<'a>, &'a Target<'a>)>,
     #[cfg(feature = "cudarc")]
-    pub(crate) guard: Option<cudarc::driver::SyncOnDrop<'a>>,
+    pub guard: Option<cudarc::driver::SyncOnDrop<'a>>,
 }
 
 impl<'a> Held<'a> {
     /// An address that needs nothing after the launch.
     #[inline]
     pub(crate) fn bare(address: u64) -> Self {
-        Self {
-            address,
-            visit: None,
-            #[cfg(feature = "cudarc")]
-            guard: None,
-        }
+        Self { address, duty: None }
     }
 
     /// Makes a launch on `guest` look like one on `home`: each waits for the other in turn.
@@ -36,18 +36,9 @@ impl<'a> Held<'a> {
         let mut held = Self::bare(address);
         // A captured launch runs when its graph does. Waiting for it would draw `home` into the capture.
         if !guest.is_capturing()? || home.is_capturing()? {
-            held.visit = Some((home, guest));
+            held.duty.get_or_insert_default().visit = Some((home, guest));
         }
         Ok(held)
-    }
-
-    /// Whether dropping it does nothing.
-    pub(crate) fn is_bare(&self) -> bool {
-        #[cfg(feature = "cudarc")]
-        if self.guard.is_some() {
-            return false;
-        }
-        self.visit.is_none()
     }
 
     /// Where the driver finds the address.
@@ -57,12 +48,11 @@ impl<'a> Held<'a> {
     }
 }
 
-impl Drop for Held<'_> {
-    #[inline]
+impl Drop for Duty<'_> {
     fn drop(&mut self) {
         if let Some((home, guest)) = &self.visit {
             // If the thread cannot wait either, the context is lost and nothing runs any more.
-            cold(|| _ = home.follow(guest).or_else(|_| guest.synchronize()));
+            _ = home.follow(guest).or_else(|_| guest.synchronize());
         }
     }
 }
