@@ -53,6 +53,16 @@ pub(super) fn write(dir: &Path, earlier: Vec<Module>, new: &[Finished]) -> Resul
     Ok((manifest, Key::of_bytes(&json)))
 }
 
+/// The manifest of the last build into `dir`. Another file of that name is not overwritten.
+pub(crate) fn earlier(dir: &Path) -> Result<Option<Manifest>> {
+    let path = dir.join(MANIFEST);
+    let old = fs::read(&path).ok().map(|json| Manifest::from_json(&json)).transpose();
+    old.map_err(
+        |_| "it is not a manifest that this release reads; remove it, or choose another folder",
+    )
+    .doing("replace", &path)
+}
+
 /// Writes into a folder of the user's. Of what is there, only the fatbins of the last build are removed.
 pub(crate) fn write_standalone(dir: &Path, modules: &[Finished]) -> Result<Manifest> {
     let files = |manifest: &Manifest| -> BTreeSet<String> {
@@ -63,10 +73,7 @@ pub(crate) fn write_standalone(dir: &Path, modules: &[Finished]) -> Result<Manif
             .map(|image| image.file.clone())
             .collect()
     };
-    let old = fs::read(dir.join(MANIFEST)).ok().map(|json| Manifest::from_json(&json)).transpose();
-    let old = old
-        .map_err(|why| format!("{why}, or choose another folder"))
-        .doing("replace", &dir.join(MANIFEST))?;
+    let old = earlier(dir)?;
     let (manifest, _) = write(dir, Vec::new(), modules)?;
     for stale in old.map(|old| &files(&old) - &files(&manifest)).unwrap_or_default() {
         _ = fs::remove_file(dir.join(stale));

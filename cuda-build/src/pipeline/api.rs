@@ -95,7 +95,7 @@ impl Api {
                 .values()
                 .for_each(|kernel| *counts.entry(&kernel.base).or_default() += 1);
             for (name, group) in
-                survey.source(arch).groups(|name| counts.get(name).copied().unwrap_or(0))
+                survey.texts[&arch].source.groups(|name| counts.get(name).copied().unwrap_or(0))
             {
                 groups.entry(name).or_default().widen(group);
             }

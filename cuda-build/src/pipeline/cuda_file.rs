@@ -32,7 +32,9 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let job = Job { session, unit, title: unit.title(), targets, fronts, survey, api };
 
     let mut built = Built { inputs: job.survey.inputs(), ..Built::default() };
-    let shards = text::plan(&job.api.groups(&job.survey), unit.kernels_per_shard);
+    // The highest architecture's text stands for all, so that the plan does not depend on the targets.
+    let scale = job.survey.sources().next_back().map_or(1, |(_, source)| source.shard_scale());
+    let shards = text::plan(&job.api.groups(&job.survey), scale, unit.kernels_per_shard);
     let mut outcomes = None;
     if unit.split && shards.len() > 1 {
         match job.split(&shards) {
@@ -47,7 +49,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     for &front in &job.fronts {
         warnings
             .extend(session.nvcc.recipe(&unit.flags, front, Mode::Build)?.setting.warnings.clone());
-        warnings.extend(diagnostics::messages(&job.survey.texts[&front].log));
+        warnings.extend(diagnostics::messages(&job.survey.built(front).log));
     }
     warnings.extend(outcomes.iter().flat_map(|outcome| outcome.warnings.clone()));
     let images: Vec<_> = outcomes.into_iter().filter_map(|outcome| outcome.image).collect();
@@ -76,7 +78,7 @@ impl Job<'_> {
             .or_else(|| {
                 state.map(|global| format!("its kernels can share the variable {}", global.name))
             })
-            .or_else(|| self.api.0.keys().find_map(|&arch| survey.source(arch).tie()));
+            .or_else(|| self.api.0.keys().find_map(|&arch| survey.texts[&arch].source.tie()));
         obstacle.map_or(Ok(()), |why| Err(Error::compile(why)))?;
 
         let lines = if recipe.setting.records_lines { Lines::Kept } else { Lines::Dropped };
@@ -90,7 +92,7 @@ impl Job<'_> {
                 kernels: &shard.kernels,
                 priority: shard.weight,
             };
-            let text = |arch| survey.source(arch).shard(shard, lines);
+            let text = |arch| survey.built(arch).source.shard(shard, lines);
             Ok((index + 1, code::compile(session, unit, label, Piece::Shard, targets, text)?))
         })?;
         outcomes.sort_by_key(|(index, _)| *index);
@@ -103,7 +105,8 @@ impl Job<'_> {
     fn check(&self) -> Result<Outcome> {
         let mut texts = Vec::<(Arch, Vec<u8>)>::new();
         for &arch in &self.fronts {
-            let text = self.survey.source(arch).whole(Cut::Library, |name| self.unit.wants(name));
+            let text =
+                self.survey.built(arch).source.whole(Cut::Library, |name| self.unit.wants(name));
             if texts.iter().all(|(_, other)| *other != text) {
                 texts.push((arch, text));
             }
@@ -122,11 +125,13 @@ impl Job<'_> {
     fn whole(&self, priority: u64) -> Result<Outcome> {
         let compile = |piece, cut| {
             let label = Label { file: &self.title, priority, ..Label::default() };
-            let text =
-                |arch| Some(self.survey.source(arch).whole(cut, |name| self.unit.wants(name)));
+            let text = |arch| {
+                Some(self.survey.built(arch).source.whole(cut, |name| self.unit.wants(name)))
+            };
             code::compile(self.session, self.unit, label, piece, self.targets, text)
         };
-        if self.unit.split && self.fronts.iter().all(|&arch| self.survey.source(arch).is_understood)
+        if self.unit.split
+            && self.fronts.iter().all(|&arch| self.survey.built(arch).source.is_understood)
         {
             let trimmed = unless_rejected(compile(Piece::Trimmed, Cut::Library))?;
             if let Some(outcome) =

@@ -8,7 +8,7 @@ use crate::steps::Session;
 use crate::text::{Cut, Probe, Source};
 use crate::toolkit::Mode;
 use cuda_model::Arch;
-use cuda_model::signature::{Signature, Type};
+use cuda_model::signature::{Record, Signature, Type};
 use std::collections::BTreeSet;
 
 /// What `source` defines on `arch`. It fails with the compiler's messages if the file does not compile.
@@ -42,13 +42,18 @@ pub(super) fn run(session: &Session, unit: &Unit, arch: Arch, source: &Source) -
 fn ask_for_records(probe: &mut Probe, probed: &Probed) -> bool {
     let before = probe.clone();
     for kernel in probed.kernels.values() {
-        let open = match &kernel.signature {
-            Signature::Cpp(params) => {
-                params.iter().filter(|param| is_open(&param.ty, &mut probe.fields)).count()
-            }
-            _ => 1,
+        let mut ask = |name| probe.kernels.entry(kernel.base.clone()).or_default().insert(name);
+        let Signature::Cpp(params) = &kernel.signature else {
+            ask(None);
+            continue;
         };
-        probe.kernels.extend((open > 0).then(|| kernel.base.clone()));
+        for param in params.iter().filter(|param| param.name.is_some()) {
+            // PTX gives the alignment of a record that is passed by value.
+            let is_flat = matches!(&param.ty, Type::Record(record) if !has_open_field(record, &mut probe.fields));
+            if !is_flat && is_open(&param.ty, &mut probe.fields) {
+                ask(param.name.clone());
+            }
+        }
     }
     let open = probed.globals.iter().filter(|global| is_open(&global.ty, &mut probe.fields));
     probe.globals.extend(open.map(|global| global.name.clone()));
@@ -60,17 +65,18 @@ fn ask_for_records(probe: &mut Probe, probed: &Probed) -> bool {
 fn is_open(ty: &Type, fields: &mut BTreeSet<String>) -> bool {
     match ty {
         Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => is_open(inner, fields),
-        Type::Record(record) => {
-            for field in
-                record.fields.iter().filter(|field| !matches!(field.ty, Type::Pointer { .. }))
-            {
-                if is_open(&field.ty, fields) && !field.name.is_empty() {
-                    fields.insert(field.name.clone());
-                }
-            }
-            record.size % 2 == 0 || record.fields.iter().any(|field| fields.contains(&field.name))
-        }
+        Type::Record(record) => has_open_field(record, fields) || record.size % 2 == 0,
         Type::Opaque(_) => true,
         Type::Void | Type::Scalar(_) | Type::Enum(_) => false,
     }
+}
+
+fn has_open_field(record: &Record, fields: &mut BTreeSet<String>) -> bool {
+    let inline = record
+        .fields
+        .iter()
+        .filter(|field| !matches!(field.ty, Type::Pointer { .. }) && !field.name.is_empty());
+    let open: Vec<_> = inline.filter(|field| is_open(&field.ty, fields)).collect();
+    fields.extend(open.iter().map(|field| field.name.clone()));
+    !open.is_empty()
 }

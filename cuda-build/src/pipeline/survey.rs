@@ -11,25 +11,41 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(super) struct Survey {
-    /// The architectures that were preprocessed: the built ones, and one for each other text.
+    /// The texts that decide the API: those of the built architectures, and one for each other text.
     pub texts: BTreeMap<Arch, Preprocessed>,
+    /// The texts that are compiled, where those are others.
+    compiled: BTreeMap<Arch, Preprocessed>,
     /// For every allowed architecture, the one in `texts` that sees the same.
     pub stand_ins: BTreeMap<Arch, Arch>,
 }
 
 impl Survey {
     pub fn take(session: &Session, unit: &Unit, built: &BTreeSet<Arch>) -> Result<Self> {
-        let allowed = unit.limits.fronts(&session.nvcc.toolkit.archs);
-        let mut texts = BTreeMap::new();
+        let (allowed, known) =
+            (unit.limits.fronts(&session.nvcc.toolkit.archs), &session.nvcc.toolkit.archs);
+        let preprocess = |unit: &Unit, archs: Vec<Arch>| {
+            parallel_map(&archs, session.width(), |&arch| {
+                let text = session.preprocess(unit, arch)?;
+                text.error.clone().filter(|_| built.contains(&arch)).map_or(Ok((arch, text)), Err)
+            })
+        };
+        let (mut texts, mut compiled, mut pinned) = (BTreeMap::new(), BTreeMap::new(), None);
         let mut wanted = Vec::from_iter(built.iter().copied());
         // A header that only some architectures include can bring conditions of its own.
         loop {
-            let found = parallel_map(&wanted, session.width(), |&arch| {
-                let text = session.preprocess(unit, arch)?;
-                text.error.clone().filter(|_| built.contains(&arch)).map_or(Ok((arch, text)), Err)
-            })?;
-            texts.extend(found);
+            texts.extend(preprocess(pinned.as_ref().unwrap_or(unit), wanted)?);
             let sensitivity = sensitivity(session, unit, &texts);
+            if sensitivity.uses_list && pinned.is_none() {
+                // The list of targets is a setting of the build, which the API must not depend on.
+                let list = format!(
+                    "-Xcompiler=-U__CUDA_ARCH_LIST__,-D__CUDA_ARCH_LIST__={}0",
+                    known[known.len() - 1].number
+                );
+                pinned = Some(Unit { flags: [&unit.flags[..], &[list]].concat(), ..unit.clone() });
+                (compiled, wanted) =
+                    (std::mem::take(&mut texts), Vec::from_iter(built.iter().copied()));
+                continue;
+            }
             let mut archs = allowed.clone();
             if sensitivity.suffixes
                 && unit.limits.supported.is_none()
@@ -42,14 +58,19 @@ impl Survey {
                         .map(|a| a.with_suffix(Suffix::Specific)),
                 );
             }
+            // What C++ derives from the value shows as a difference between the two ends.
+            let is_end = |arch: &Arch| {
+                sensitivity.uses_value && [allowed.first(), allowed.last()].contains(&Some(arch))
+            };
+            let class = |arch| (sensitivity.class(arch), Some(arch).filter(is_end));
             let mut classes: BTreeMap<_, _> =
-                texts.keys().map(|&arch| (sensitivity.class(arch), arch)).collect();
-            let mut stand_in = |arch| *classes.entry(sensitivity.class(arch)).or_insert(arch);
+                texts.keys().map(|&arch| (class(arch), arch)).collect();
+            let mut stand_in = |arch| *classes.entry(class(arch)).or_insert(arch);
             let stand_ins: BTreeMap<_, _> =
                 archs.into_iter().map(|arch| (arch, stand_in(arch))).collect();
             wanted = classes.into_values().filter(|arch| !texts.contains_key(arch)).collect();
             if wanted.is_empty() {
-                return Ok(Self { texts, stand_ins });
+                return Ok(Self { texts, compiled, stand_ins });
             }
         }
     }
@@ -62,13 +83,17 @@ impl Survey {
             .map(|(&arch, text)| (arch, &text.source))
     }
 
-    pub fn source(&self, arch: Arch) -> &Source {
-        &self.texts[&arch].source
+    /// What is compiled for a built architecture.
+    pub fn built(&self, arch: Arch) -> &Preprocessed {
+        self.compiled.get(&arch).unwrap_or(&self.texts[&arch])
     }
 
     pub fn inputs(&self) -> Inputs {
         let mut inputs = Inputs::default();
-        self.texts.values().for_each(|text| inputs.extend(&text.inputs));
+        self.texts
+            .values()
+            .chain(self.compiled.values())
+            .for_each(|text| inputs.extend(&text.inputs));
         inputs
     }
 }

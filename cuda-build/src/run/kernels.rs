@@ -62,6 +62,9 @@ impl Build {
         mut warnings: Vec<String>,
     ) -> Result<(Manifest, Report)> {
         std::fs::create_dir_all(dir).doing("create", dir)?;
+        if job.script.is_none() {
+            output::earlier(dir)?;
+        }
         let (units, request) =
             (self.units(&job.places, &self.ambient(&job.env)?)?, self.request(session)?);
         let targets = units

@@ -17,8 +17,11 @@ pub(crate) struct Conditions {
     /// Its comparisons of `__CUDA_ARCH__`: the other operand, and the steps above that operand at which
     /// the result changes.
     comparisons: Vec<(Operand, &'static [u32])>,
-    /// It uses the architecture in another way.
+    /// A condition uses the architecture in another way.
     opaque: bool,
+    /// Code or a macro uses the architecture's value in another way.
+    uses_value: bool,
+    uses_list: bool,
     /// It asks for the `a` or `f` suffix.
     suffixes: bool,
 }
@@ -35,6 +38,8 @@ struct Macro {
     values: Vec<Operand>,
     /// The identifiers in its definitions and in the conditions around them.
     depends_on: BTreeSet<Word>,
+    /// It uses the architecture other than in a plain comparison.
+    opaque: bool,
 }
 
 /// How the user's text depends on the architecture.
@@ -43,6 +48,10 @@ pub(crate) struct Sensitivity {
     /// The values of `__CUDA_ARCH__` at which it can change. `None` if it can at any.
     steps: Option<BTreeSet<u32>>,
     pub suffixes: bool,
+    /// Whether the architecture's value can reach C++, where no scan can follow it.
+    pub uses_value: bool,
+    /// Whether it uses `__CUDA_ARCH_LIST__`.
+    pub uses_list: bool,
 }
 
 /// Stands for any use of the architecture's value in [`Macro::depends_on`].
@@ -56,10 +65,12 @@ impl Conditions {
         let mut enclosing: Vec<BTreeSet<Word>> = Vec::new();
         for line in tokens.chunk_by(|a, b| a.line == b.line) {
             let is_directive = line[0].word == HASH && line.len() > 1;
-            let names = found.names(text, line, is_directive);
+            let (names, opaque) = found.names(text, line, is_directive);
+            found.uses_value |= opaque;
             match line.get(1).filter(|_| is_directive).map(|token| token.word) {
                 Some(kind @ (IF | IFDEF | IFNDEF | ELIF | ELIFDEF | ELIFNDEF)) => {
                     found.tested.extend(&names);
+                    found.opaque |= opaque;
                     match enclosing.last_mut().filter(|_| !matches!(kind, IF | IFDEF | IFNDEF)) {
                         Some(chain) => chain.extend(names),
                         None => enclosing.push(names),
@@ -68,6 +79,7 @@ impl Conditions {
                 Some(ENDIF) => _ = enclosing.pop(),
                 Some(DEFINE) if line.len() > 2 => {
                     let defined = found.macros.entry(line[2].word).or_default();
+                    defined.opaque |= opaque;
                     defined.depends_on.extend(enclosing.iter().flatten().chain(&names));
                     defined.values.push(match &line[3..] {
                         [value] => operand(text, value),
@@ -81,9 +93,10 @@ impl Conditions {
         found
     }
 
-    /// Notes how `line` uses the architecture, and returns the identifiers of a directive.
-    fn names(&mut self, text: &[u8], line: &[Token], is_directive: bool) -> BTreeSet<Word> {
-        let mut names = BTreeSet::new();
+    /// Notes how `line` uses the architecture. Returns the identifiers of a directive, and whether
+    /// the line uses it other than in a plain comparison.
+    fn names(&mut self, text: &[u8], line: &[Token], is_directive: bool) -> (BTreeSet<Word>, bool) {
+        let (mut names, mut opaque) = (BTreeSet::new(), false);
         let word = |at: usize| line.get(at).map_or(END, |token| token.word);
         for (at, token) in line.iter().enumerate().filter(|(_, token)| is_identifier(token.word)) {
             let (name, before) = (&text[token.span()], word(at.wrapping_sub(1)));
@@ -92,11 +105,14 @@ impl Conditions {
             if !name.starts_with(b"__CUDA_ARCH_") {
                 names.extend(is_directive.then_some(token.word));
                 continue;
+            } else if name == b"__CUDA_ARCH_LIST__" {
+                self.uses_list |= !only_existence;
+                continue;
             } else if token.word == CUDA_ARCH && only_existence {
                 continue;
             }
             names.insert(ARCH_VALUE);
-            self.suffixes |= token.word != CUDA_ARCH && name != b"__CUDA_ARCH_LIST__";
+            self.suffixes |= token.word != CUDA_ARCH;
             let stands_alone = token.word == CUDA_ARCH
                 && matches!(before, IF | ELIF | OPEN_PAREN | AND | OR)
                 && matches!(word(at + 3), END | CLOSE_PAREN | AND | OR);
@@ -108,10 +124,10 @@ impl Conditions {
             };
             match line.get(at + 2).filter(|_| stands_alone && !steps.is_empty()) {
                 Some(value) => self.comparisons.push((operand(text, value), steps)),
-                None => self.opaque = true,
+                None => opaque = true,
             }
         }
-        names
+        (names, opaque)
     }
 }
 
@@ -138,6 +154,7 @@ impl Sensitivity {
                 for (file, defined) in
                     files.iter().filter_map(|file| Some((file, file.macros.get(&name)?)))
                 {
+                    opaque |= defined.opaque;
                     if is_toolkit && defined.depends_on.contains(&ARCH_VALUE) {
                         (opaque, suffixes) = (true, suffixes | file.suffixes);
                     }
@@ -156,7 +173,13 @@ impl Sensitivity {
                 steps
             });
         }
-        Self { steps, suffixes }
+        let any = |has: fn(&Conditions) -> bool| user.iter().any(|file| has(file));
+        Self {
+            steps,
+            suffixes,
+            uses_value: any(|file| file.uses_value),
+            uses_list: any(|file| file.uses_list),
+        }
     }
 
     /// Equal for architectures that see the same text in the user's files.
@@ -210,6 +233,7 @@ mod tests {
                 "#define A (860)\n#define B A\n#if __CUDA_ARCH__ < B\n#elif (__CUDA_ARCH__ > 900)\n#endif",
                 "75, 86, 100",
             ),
+            ("#define SAY printf(\"%d\", __CUDA_ARCH__)\nint all[] = {__CUDA_ARCH_LIST__};", "75"),
             ("#if __CUDA_ARCH__ == 800\n#endif", "75, 80, 86"),
         ] {
             assert_eq!(classes(text, ""), expected, "{text}");
@@ -224,8 +248,7 @@ mod tests {
             "#if __CUDA_ARCH__ >= 800 + 60\n#endif",
             "#if 800 <= __CUDA_ARCH__\n#endif",
             "#if __CUDA_ARCH__ >= UNKNOWN\n#endif",
-            "#define ARCH __CUDA_ARCH__",
-            "constexpr int arch = __CUDA_ARCH__;",
+            "#define ARCH __CUDA_ARCH__\n#if ARCH > 800\n#endif",
         ] {
             assert_eq!(classes(text, ""), all, "{text}");
         }

@@ -68,8 +68,8 @@ pub(super) fn read(
         };
         let own = &tokens[at..found.end];
         let span = own[0].span().start..own[own.len() - 1].span().end;
-        let kind = kind(text, tokens, &found);
         let is_library = is_library(span.start);
+        let kind = kind(text, tokens, &found, is_library);
         let is_understood = found.is_kernel && !found.keep;
         complete &= is_understood || !marks_kernel(own);
         let is_plain_host_code = !(found.is_template || found.on_device || found.is_kernel);
@@ -124,11 +124,11 @@ fn structure_end(text: &[u8], tokens: &[Token], at: usize) -> Option<usize> {
     }
 }
 
-fn kind(text: &[u8], tokens: &[Token], found: &Declaration) -> Kind {
-    // A template with its name in parentheses returns an array or a function.
+fn kind(text: &[u8], tokens: &[Token], found: &Declaration, is_library: bool) -> Kind {
+    // With its name in parentheses, a template or one of the toolkit's declarations returns an array.
     let is_variable = found.function.is_none()
         && !found.is_operator
-        && !(found.is_template && found.params.is_some());
+        && !((found.is_template || is_library) && found.params.is_some());
     let span =
         |range: &Range<usize>| tokens[range.start].span().start..tokens[range.end - 1].span().end;
     match (&found.body, found.function) {

@@ -5,15 +5,15 @@ use super::items::{Kernel, Kind};
 use super::lexer::{Directives, Token, group_end, lex};
 use super::render::{Body, Cut, Lines};
 use super::words::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const SEE_TYPES: &str = include_str!("see_types.cuh");
 
 /// What a probe must describe in full, at some cost.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Probe {
-    /// The parameters of the kernels with these unqualified names.
-    pub kernels: BTreeSet<String>,
+    /// For the kernels with each unqualified name, these parameters, or with `None` all.
+    pub kernels: BTreeMap<String, BTreeSet<Option<String>>>,
     /// The types of these variables.
     pub globals: BTreeSet<String>,
     /// These fields, in whichever of those types has one.
@@ -26,8 +26,10 @@ impl Source {
         let (kept, with_body) = self.probed(|_| true, cut);
         let see = |name: &String| format!("__cuda_build_see((__typeof__({name})*)0, 0);");
         let body = |index, kernel: &Kernel| {
-            let uses =
-                probe.kernels.contains(&kernel.name).then(|| self.uses_of_parameters(kernel));
+            let uses = probe
+                .kernels
+                .get(&kernel.name)
+                .map(|wanted| self.uses_of_parameters(kernel, wanted));
             let calls = uses.unwrap_or_default();
             if with_body.contains(&index) { Body::After(calls) } else { Body::Other(calls) }
         };
@@ -93,18 +95,19 @@ impl Source {
         (self.reach(roots, |index| with_body.contains(&index)), with_body)
     }
 
-    /// Statements that use each named parameter of `kernel`.
-    fn uses_of_parameters(&self, kernel: &Kernel) -> String {
+    /// Statements that use the `wanted` parameters of `kernel`.
+    fn uses_of_parameters(&self, kernel: &Kernel, wanted: &BTreeSet<Option<String>>) -> String {
         let text = &self.text[kernel.params.clone()];
         let tokens = lex(text, Directives::Whole).tokens;
         let statement = |(name, is_pack): (Token, bool)| {
-            let name = String::from_utf8_lossy(&text[name.span()]);
-            format!(
-                "{{ int uses[] = {{0, __cuda_build_use({name}){}}}; }}",
-                if is_pack { "..." } else { "" }
-            )
+            let (name, dots) = (
+                String::from_utf8_lossy(&text[name.span()]).into_owned(),
+                if is_pack { "..." } else { "" },
+            );
+            let statement = format!("{{ int uses[] = {{0, __cuda_build_use({name}){dots}}}; }}");
+            (wanted.contains(&None) || wanted.contains(&Some(name))).then_some(statement)
         };
-        parameter_names(&tokens).into_iter().map(statement).collect()
+        parameter_names(&tokens).into_iter().filter_map(statement).collect()
     }
 }
 

@@ -11,8 +11,10 @@ use std::collections::BTreeMap;
 
 /// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
 const SHARD_WEIGHT: u64 = 32_000;
+/// With this many tokens of library code to parse again, a shard must weigh as much more to pay.
+const LIBRARY_TOKENS: u64 = 1 << 16;
 /// The most shards that one template is divided into.
-const MAX_PARTS: u64 = 32;
+const MAX_PARTS: u64 = 8;
 /// What each kernel weighs besides its tokens.
 const KERNEL_WEIGHT: u64 = 150;
 /// Unrolling doubles a kernel's weight where its tokens times its `#pragma unroll`s come to this.
@@ -54,6 +56,16 @@ impl Source {
         }
         groups
     }
+
+    /// How many times the usual weight its shards need, to pay for the library code that each parses.
+    /// It is a power of two, so that edits seldom change it.
+    pub fn shard_scale(&self) -> u64 {
+        let reached = self.reach(self.roots(&self.kernels().collect::<Vec<_>>()), |_| true);
+        let library =
+            self.items.iter().zip(reached).filter(|(item, reached)| item.is_library && *reached);
+        (library.map(|(item, _)| item.tokens as u64).sum::<u64>() / LIBRARY_TOKENS + 1)
+            .next_power_of_two()
+    }
 }
 
 impl Group {
@@ -65,22 +77,29 @@ impl Group {
     }
 }
 
-/// Divides the kernels by weight, or into at most `most` each.
-pub(crate) fn plan(groups: &BTreeMap<String, Group>, most: Option<u64>) -> Vec<Shard> {
+/// Divides the kernels by weight, at `scale` times the usual, or into at most `most` each.
+pub(crate) fn plan(groups: &BTreeMap<String, Group>, scale: u64, most: Option<u64>) -> Vec<Shard> {
     let mut groups: Vec<_> = groups.iter().collect();
     groups.sort_by_cached_key(|(name, _)| path(name));
     let (mut shards, mut pending) = (Vec::new(), vec![&groups[..]]);
     while let Some(range) = pending.pop() {
         let weight: u64 = range.iter().map(|(_, group)| group.weight * group.count).sum();
         let count: u64 = range.iter().map(|(_, group)| group.count).sum();
-        let needed = most.map_or(weight.div_ceil(SHARD_WEIGHT), |most| count.div_ceil(most.max(1)));
+        let needed =
+            most.map_or(weight.div_ceil(scale * SHARD_WEIGHT), |most| count.div_ceil(most.max(1)));
         if let Some(at) = fork(range).filter(|_| needed > 1) {
             pending.extend([&range[at..], &range[..at]]);
             continue;
         }
-        // Each part of a template parses all the code that instantiates it, so parts are few.
+        // Each part of a template parses all the code that instantiates it, so parts are few,
+        // and fewer still where that code is long.
         let parts = match range {
-            [(_, group)] if group.is_template => 1 << needed.min(count).clamp(1, MAX_PARTS).ilog2(),
+            [(_, group)] if group.is_template => {
+                1 << needed
+                    .min(count)
+                    .clamp(1, if count > 256 { MAX_PARTS / 2 } else { MAX_PARTS })
+                    .ilog2()
+            }
             _ => 1,
         };
         let mut kernels: Vec<_> = range.iter().map(|&(name, _)| name.clone()).collect();

@@ -166,7 +166,7 @@ proptest! {
     ) {
         let source = Source::new(pieces.join(" ").into());
         source.tie();
-        source.probe(Cut::Library, &Probe { kernels: ["k".to_owned()].into(), ..Probe::default() });
+        source.probe(Cut::Library, &Probe { kernels: [("k".to_owned(), [None].into())].into(), ..Probe::default() });
         prop_assert_eq!(source.whole(Cut::Nothing, |_| true), source.uncut());
         source.whole(Cut::Library, |_| false);
         Conditions::scan(pieces.join(" ").as_bytes());
@@ -177,12 +177,12 @@ proptest! {
         mut weights in prop::collection::btree_map("[a-f]{1,2}(_[a-c]){0,3}", 100..3000u64, 1..200),
         new in "[a-f]{1,2}(_[a-d]){0,3}",
     ) {
-        let before = plan(&group_map(&weights), None);
+        let before = plan(&group_map(&weights), 1, None);
         let mut placed = Vec::from_iter(before.iter().flat_map(|shard| &shard.kernels));
         placed.sort();
         prop_assert!(placed.into_iter().eq(weights.keys()));
         weights.entry(new).or_insert(500);
-        let after = plan(&group_map(&weights), None);
+        let after = plan(&group_map(&weights), 1, None);
         prop_assert!(before.iter().filter(|shard| !after.contains(shard)).count() <= 1);
     }
 }

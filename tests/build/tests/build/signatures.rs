@@ -184,3 +184,12 @@ fn mistakes_in_the_build_script_are_named() {
         &["`A` differs between"],
     );
 }
+
+#[test]
+fn the_list_of_targets_reaches_the_code_but_not_the_api() {
+    let text = "constexpr int list[] = {__CUDA_ARCH_LIST__};\n\
+                extern \"C\" __global__ void k(int* p) { __shared__ int t[list[0]]; t[*p] = 1; __syncthreads(); *p = t[0]; }";
+    let output = build(text);
+    assert_eq!(kernel(&output, "k").builds[0].resources.unwrap().static_shared_bytes, 4 * 900);
+    assert_eq!(harness::runs(&output, cuda_build::Stage::Probe), 1);
+}
