@@ -85,10 +85,11 @@ pub(crate) fn check_known(arch: Arch, known: &[Arch]) -> Result<()> {
 /// The targets when none are asked for. `local` is `None` in a release build.
 pub(crate) fn defaults(known: &[Arch], local: Option<&[Arch]>, for_arm: bool) -> Request {
     let Some(local) = local else {
-        // sm_80 would run on 8.6 and 8.9, but at half the FP32 rate and without fp8.
+        // The first of their major version would run on these, but without dp4a, int8 tensor cores,
+        // half of the FP32 units or fp8.
         let (tegra, desktop): (Vec<Arch>, Vec<Arch>) = known.iter().partition(|a| a.is_tegra());
         let mut archs = first_of_each_major(&desktop);
-        archs.extend(desktop.iter().filter(|arch| matches!(arch.number, 86 | 89)));
+        archs.extend(desktop.iter().filter(|arch| matches!(arch.number, 61 | 75 | 86 | 89)));
         archs.extend(tegra.iter().filter(|_| for_arm));
         archs.sort();
         return Request { codes: with_last_as_ptx(archs), lowest: false };

@@ -42,6 +42,11 @@ fn check(
     output
 }
 
+/// Whether the toolkit is one on which targets may share PTX.
+fn shares(output: &Output) -> bool {
+    output.manifest.modules[0].toolkit.starts_with("13.0.")
+}
+
 const TWO: &str = "sm_86;sm_120";
 const SHARERS: &str = "sm_75;sm_80;sm_86;sm_89;sm_90;sm_100;sm_120";
 
@@ -93,15 +98,14 @@ fn libdevice_helper() {
 #[test]
 fn same_text_other_arch() {
     let output = check("same_text_other_arch", SHARERS, 34, 34..=34);
-    assert!(runs(&output, Stage::Compile) < runs(&output, Stage::Assemble));
+    assert_eq!(runs(&output, Stage::Compile) < runs(&output, Stage::Assemble), shares(&output));
 }
 
 #[test]
 fn share_loop() {
     let output = check("share_loop", SHARERS, 3, 3..=3);
     // 100 serves 120. Without launch bounds, 80 serves 86 and 89 too.
-    let shares = build("share_loop", "sm_90").1.manifest.modules[0].toolkit.starts_with("13.0.");
-    assert_eq!(runs(&output, Stage::Compile), if shares { 6 + 6 + 4 } else { 21 });
+    assert_eq!(runs(&output, Stage::Compile), if shares(&output) { 6 + 6 + 4 } else { 21 });
 }
 
 #[test]

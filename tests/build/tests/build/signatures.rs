@@ -115,7 +115,7 @@ fn a_signature_that_differs_between_architectures_is_caught() {
     let Signature::Unknown(why) = &kernel(&output, "k").signature else {
         panic!("it slipped through")
     };
-    assert_has(why, &["differ between sm_75", "k(T x)"]);
+    assert_has(why, &["differ between sm_", "and sm_90", "k(T x)"]);
     assert_eq!(params(&output, "fine"), []);
 }
 

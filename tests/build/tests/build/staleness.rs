@@ -105,8 +105,9 @@ fn each_variable_that_a_compiler_reads() {
         let before = cached(&build);
         build.env(name, value);
         assert_eq!(cached(&build), uncached(&build), "{name}");
-        // nvcc passes this one to the front end of the host pass only.
-        assert!(name == "CUDAFE_FLAGS" || cached(&build) != before, "{name}");
+        // nvcc passes the first to the host pass only, and reads the second from 13.0 on.
+        let is_unread = name == "CUDAFE_FLAGS" || (name == "SYSTEM_INCLUDES" && build.toolkit().unwrap().version.0 < 13);
+        assert!(is_unread || cached(&build) != before, "{name}");
     }
 }
 
