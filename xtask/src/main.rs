@@ -6,6 +6,7 @@ mod cargo;
 mod launch_bench;
 mod same_code;
 mod sets;
+mod switch;
 
 use anyhow::Result;
 use cargo::{cargo, run};
@@ -27,6 +28,8 @@ enum Task {
     GpuBundle(bundle::Args),
     /// Compare every kernel's instructions with plain nvcc's
     SameCode(same_code::Args),
+    /// Build all of candle-kernels with its own build script and with ours
+    Candle(switch::Args),
     /// Measure against the peers
     #[command(subcommand)]
     Bench(Bench),
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
             run(test.args(["test", "--workspace", "--all-features", "--no-fail-fast"]).args(args))
         }
         Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),
+        Task::Candle(args) => ensure_toolkit().and_then(|()| switch::run(&args)),
         Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
         Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),
         Task::Bench(Bench::Launch(args)) => launch_bench::run(&args),

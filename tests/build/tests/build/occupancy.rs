@@ -92,7 +92,7 @@ fn ptxas_knows_the_same_number_of_warps() {
             format!(".entry {name}() .maxntid 128 .minnctapersm {blocks} {{ ret; }}\n")
         };
         let entries = entry("fits", warps / 4) + &entry("exceeds", warps / 4 + 1);
-        project.write("k.ptx", format!(".version 8.0\n.target sm_75\n.address_size 64\n{entries}"));
+        project.write("k.ptx", format!(".version 8.0\n.target sm_50\n.address_size 64\n{entries}"));
         let mut ptxas = Command::new(tool("ptxas").unwrap());
         ptxas.current_dir(project.path("src")).args([&format!("-arch=sm_{arch}"), "k.ptx"]);
         let log = capture(&mut ptxas).unwrap();

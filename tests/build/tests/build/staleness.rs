@@ -106,7 +106,8 @@ fn each_variable_that_a_compiler_reads() {
         build.env(name, value);
         assert_eq!(cached(&build), uncached(&build), "{name}");
         // nvcc passes the first to the host pass only, and reads the second from 13.0 on.
-        let is_unread = name == "CUDAFE_FLAGS" || (name == "SYSTEM_INCLUDES" && build.toolkit().unwrap().version.0 < 13);
+        let is_unread = name == "CUDAFE_FLAGS"
+            || (name == "SYSTEM_INCLUDES" && build.toolkit().unwrap().version.0 < 13);
         assert!(is_unread || cached(&build) != before, "{name}");
     }
 }
