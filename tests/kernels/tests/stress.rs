@@ -1,4 +1,4 @@
-//! Many threads, for long enough that a leak shows.
+//! Many threads, for long enough that a leak shows. `STRESS_LAUNCHES` shortens it for a sanitizer.
 
 #![cfg(target_os = "linux")]
 
@@ -9,12 +9,12 @@ fn saxpy(n: i32, a: f32, x: &[f32], y: &mut [f32]);
 
 const THREADS: usize = 16;
 const BATCH: usize = 25;
-const BATCHES: usize = 250;
+const ROUNDS: usize = 10;
 
 /// Launches, replays, allocates and copies on a stream of its own, and reads `shared` all along.
-fn work(device: Device, shared: &Buffer<f32>) -> Result<()> {
+fn work(device: Device, shared: &Buffer<f32>, batches: usize) -> Result<()> {
     let (stream, mut replay, mut host) = (device.stream()?, Replay::new(), device.pinned(1)?);
-    for batch in 0..BATCHES {
+    for batch in 0..batches {
         let mut y = stream.zeros::<f32>(1 + batch % 5 * 1000)?;
         let mut launches =
             || (0..BATCH).try_for_each(|_| saxpy::launch(&stream, 1, 1.0, shared, &mut y));
@@ -39,19 +39,19 @@ fn usage(device: Device) -> Result<[usize; 2]> {
 #[gpu_test]
 fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<()> {
     let (device, mut shared) = (stream.device(), stream.zeros(1)?);
+    let launches = std::env::var("STRESS_LAUNCHES").map_or(1_000_000, |it| it.parse().unwrap());
+    let batches = launches / (ROUNDS * THREADS * BATCH);
     let mut round = || {
         stream.upload_into(&[1.0], &mut shared)?;
         std::thread::scope(|scope| {
-            let threads = [(); THREADS].map(|()| scope.spawn(|| work(device, &shared)));
+            let threads = [(); THREADS].map(|()| scope.spawn(|| work(device, &shared, batches)));
             threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })?;
         usage(device)
     };
     // The driver and the allocators size their pools in the first rounds.
     let before = round().and_then(|_| round())?;
-    let after = (0..1_000_000 / (THREADS * BATCHES * BATCH))
-        .map(|_| round())
-        .collect::<Result<Vec<_>>>()?;
+    let after = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
     println!("bytes on the host and the GPU: {before:?}, then {after:?}");
     let [host, gpu] = after[after.len() - 1];
     // One byte for each launch is less than any allocation.
