@@ -42,9 +42,7 @@ impl Survey {
                     known[known.len() - 1].number
                 );
                 pinned = Some(Unit { flags: [&unit.flags[..], &[list]].concat(), ..unit.clone() });
-                (compiled, wanted) =
-                    (std::mem::take(&mut texts), Vec::from_iter(built.iter().copied()));
-                continue;
+                compiled = std::mem::take(&mut texts);
             }
             let mut archs = allowed.clone();
             if sensitivity.suffixes
@@ -64,11 +62,12 @@ impl Survey {
             };
             let class = |arch| (sensitivity.class(arch), Some(arch).filter(is_end));
             let mut classes: BTreeMap<_, _> =
-                texts.keys().map(|&arch| (class(arch), arch)).collect();
+                texts.keys().chain(built).map(|&arch| (class(arch), arch)).collect();
             let mut stand_in = |arch| *classes.entry(class(arch)).or_insert(arch);
             let stand_ins: BTreeMap<_, _> =
                 archs.into_iter().map(|arch| (arch, stand_in(arch))).collect();
-            wanted = classes.into_values().filter(|arch| !texts.contains_key(arch)).collect();
+            let needed = classes.into_values().chain(built.iter().copied());
+ wanted = Vec::from_iter(BTreeSet::from_iter(needed.filter(|arch| !texts.contains_key(arch))));
             if wanted.is_empty() {
                 return Ok(Self { texts, compiled, stand_ins });
             }

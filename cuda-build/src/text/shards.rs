@@ -17,6 +17,8 @@ const LIBRARY_TOKENS: u64 = 1 << 16;
 const MAX_PARTS: u64 = 8;
 /// What each kernel weighs besides its tokens.
 const KERNEL_WEIGHT: u64 = 150;
+/// The same for a kernel of CUB or Thrust, whose code is not counted.
+const LIBRARY_KERNEL_WEIGHT: u64 = 2 * SHARD_WEIGHT;
 /// Unrolling doubles a kernel's weight where its tokens times its `#pragma unroll`s come to this.
 const UNROLL_SCALE: u64 = 16_000;
 
@@ -49,7 +51,8 @@ impl Source {
             let unrolls: u64 = code.iter().map(|&index| self.facts(index).unrolls as u64).sum();
             // Unrolled loops multiply each other, and the more so the more code is in them.
             let tenths = (10 * unrolls * tokens / UNROLL_SCALE).min(20);
-            let weight = KERNEL_WEIGHT + tokens + tokens * tenths.pow(3) / 1000;
+            let base = if self.items[index].is_library { LIBRARY_KERNEL_WEIGHT } else { KERNEL_WEIGHT };
+ let weight = base + tokens + tokens * tenths.pow(3) / 1000;
             let group =
                 Group { weight, count: count(&kernel.name), is_template: kernel.is_template };
             groups.entry(kernel.name.clone()).or_default().widen(group);
