@@ -67,7 +67,9 @@ impl Survey {
             let stand_ins: BTreeMap<_, _> =
                 archs.into_iter().map(|arch| (arch, stand_in(arch))).collect();
             let needed = classes.into_values().chain(built.iter().copied());
- wanted = Vec::from_iter(BTreeSet::from_iter(needed.filter(|arch| !texts.contains_key(arch))));
+            wanted = Vec::from_iter(BTreeSet::from_iter(
+                needed.filter(|arch| !texts.contains_key(arch)),
+            ));
             if wanted.is_empty() {
                 return Ok(Self { texts, compiled, stand_ins });
             }

@@ -58,7 +58,7 @@ pub(super) fn lex(text: &[u8], directives: Directives) -> Lexed {
         }
         let next = if at < len { text[at] } else { 0 };
         let (mut word, mut may_span_lines) = (byte as Word, false);
-        if matches!(byte, b'0'..=b'9') {
+        if byte.is_ascii_digit() {
             (word, at) = (words::NUMBER, number_end(text, at));
         } else if IS_NAME_BYTE[byte as usize] {
             (word, at) = (words::SEED, start);

@@ -51,8 +51,9 @@ impl Source {
             let unrolls: u64 = code.iter().map(|&index| self.facts(index).unrolls as u64).sum();
             // Unrolled loops multiply each other, and the more so the more code is in them.
             let tenths = (10 * unrolls * tokens / UNROLL_SCALE).min(20);
-            let base = if self.items[index].is_library { LIBRARY_KERNEL_WEIGHT } else { KERNEL_WEIGHT };
- let weight = base + tokens + tokens * tenths.pow(3) / 1000;
+            let base =
+                if self.items[index].is_library { LIBRARY_KERNEL_WEIGHT } else { KERNEL_WEIGHT };
+            let weight = base + tokens + tokens * tenths.pow(3) / 1000;
             let group =
                 Group { weight, count: count(&kernel.name), is_template: kernel.is_template };
             groups.entry(kernel.name.clone()).or_default().widen(group);

@@ -148,12 +148,12 @@ proptest! {
         let source = Source::new(text.clone().into());
         prop_assert!(source.is_understood && source.includes.is_empty());
         prop_assert_eq!(source.kernel_names().len(), kernels.len());
-        for n in 0..kernels.len() {
+        for (n, (_, _, body)) in kernels.iter().enumerate() {
             let shard = shard_of(&text, &format!("k{n}"));
             prop_assert_eq!((shard.matches("helper").count(), shard.matches(GLOBAL).count()), (2, 1));
             let ending = format!("end{n}; }}");
             prop_assert!(shard.contains(&ending));
-            prop_assert_eq!(shard.matches("no.cu").count(), 2 * kernels[n].2.matches("no.cu").count());
+            prop_assert_eq!(shard.matches("no.cu").count(), 2 * body.matches("no.cu").count());
         }
     }
 
