@@ -20,13 +20,8 @@ use store::Store;
 
 /// Times the variants of a kernel on your data, and remembers the fastest in memory and on disk.
 ///
-/// ```ignore
-/// static TUNER: Tuner = Tuner::new();
-/// let best = TUNER.pick(reduce::variants(), &stream, n, &sums, |variant, sums| unsafe {
-///     variant.launch(&stream, Launch::threads(n), &x, sums, n)
-/// })?;
-/// unsafe { best.launch(&stream, Launch::threads(n), &x, &mut sums, n) }?;
-/// ```
+/// Keep one in a `static` and call [`pick`](Self::pick) before each launch. The repository has a whole
+/// program in `examples/src/bin/variants.rs`, and the details in `docs/tuning.md`.
 #[derive(Debug, Default)]
 pub struct Tuner {
     store: Store,
