@@ -131,6 +131,14 @@ fn host_compiler(env: &Env, target: &str, host: &str) -> Result<Option<PathBuf>>
 pub(super) fn check(flags: &[String]) -> Result<()> {
     let mut is_value = false;
     for flag in flags {
+        if flag
+            .split([',', '=', ' '])
+            .any(|part| part.starts_with('@') || ["-optf", "--options-file"].contains(&part))
+            && !flag.starts_with("-D")
+        {
+            let fix = "an edit to that file would go unnoticed; pass its contents with `flags`";
+            return Err(Error::config(format!("remove the flag `{flag}`: {fix}")));
+        }
         // What follows `-Xcompiler` and its kin is meant for another tool.
         let takes_value =
             (flag.starts_with("-X") || flag.ends_with("-options")) && !flag.contains('=');

@@ -31,6 +31,8 @@ pub(crate) struct Unit {
     pub defines: Vec<String>,
     pub flags: Vec<String>,
     pub limits: Limits,
+    /// The targets, where the build script fixes them.
+    pub fixed_archs: Option<String>,
     pub choice: Choice,
     /// Its device code is compiled apart and then linked.
     pub relocatable: bool,
@@ -277,6 +279,7 @@ impl Build {
                     .map(arch)
                     .transpose()?,
             },
+            fixed_archs: self.archs.clone(),
             choice: Choice::default(),
             relocatable,
             lto,

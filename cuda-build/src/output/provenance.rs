@@ -43,8 +43,12 @@ impl Provenance {
         if let Some(setting) = settings(units).symmetric_difference(&self.settings).next() {
             return Some(format!("the setting `{setting}` of {} has changed", units[0].name));
         }
-        let (path, _) =
-            self.files.iter().find(|(path, stored)| hash(path, &units[0], places) != **stored)?;
+        // A header beside the package is not published with it.
+        let differs = |(path, stored): &(&String, &Option<String>)| {
+            let now = hash(path, &units[0], places);
+            now != **stored && (now.is_some() || !path.starts_with("../"))
+        };
+        let (path, _) = self.files.iter().find(differs)?;
         Some(format!("{} has changed", if path == SOURCE { &units[0].path } else { path }))
     }
 
@@ -94,6 +98,7 @@ fn settings(units: &[Unit]) -> BTreeSet<String> {
             .map(|unit| format!("[{}]", unit.choice))
             .collect(),
     );
+    note("targets", unit.fixed_archs.iter().cloned().collect());
     note("only", unit.only.iter().flatten().cloned().collect());
     note("instantiate", unit.instances.clone());
     note("constant", unit.constants.clone());

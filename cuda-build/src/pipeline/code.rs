@@ -120,5 +120,13 @@ fn tie(ptx: &Ptx) -> Option<String> {
     if let Some(function) = ptx.module.functions.iter().find(is_users) {
         return Some(format!("the function {} is not inlined", symbols::path(function).join("::")));
     }
+    // Whatever the text showed: a constant that is all zeros is rare, other than an empty object.
+    let is_state = |variable: &&ptx::Variable| {
+        variable.initializer.is_empty()
+            && (variable.storage.size > 1 || variable.name.starts_with("_ZZ"))
+    };
+    if let Some(variable) = ptx.module.variables.iter().find(is_state) {
+        return Some(format!("its kernels can share the variable {}", variable.name));
+    }
     find(&ptx.text, b"callprototype").map(|_| "a kernel calls through a pointer".to_owned())
 }

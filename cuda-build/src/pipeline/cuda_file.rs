@@ -131,7 +131,7 @@ impl Job<'_> {
             code::compile(self.session, self.unit, label, piece, self.targets, text)
         };
         if self.unit.split
-            && self.fronts.iter().all(|&arch| self.survey.built(arch).source.is_understood)
+            && self.fronts.iter().all(|&arch| self.survey.built(arch).source.can_be_cut())
         {
             let trimmed = unless_rejected(compile(Piece::Trimmed, Cut::Library))?;
             if let Some(outcome) =

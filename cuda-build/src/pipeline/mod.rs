@@ -97,6 +97,21 @@ pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Resul
     }
 }
 
+/// Fails if a stored variant is over the budget that its unit has now.
+pub(crate) fn hold_to_budgets<'a>(
+    units: &[Unit],
+    variants: impl Iterator<Item = &'a Variant>,
+) -> Result<()> {
+    let problems = Vec::from_iter(
+        units.iter().zip(variants).flat_map(|(unit, variant)| verdict::over_budget(unit, variant)),
+    );
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Resources, problems.join("\n")))
+    }
+}
+
 /// Builds `unit`, or takes it whole from the cache.
 pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Built> {
     let mut archs: BTreeSet<_> = targets.iter().map(|target| target.code.arch()).collect();

@@ -5,9 +5,11 @@ use crate::cache::Inputs;
 use crate::config::Unit;
 use crate::error::{Error, Result};
 use crate::output::{Finished, Provenance, Script};
+use crate::pipeline;
 use crate::stored::{self, Store};
 use crate::toolkit::Location;
 use cuda_model::manifest::{Manifest, Module};
+use std::path::Path;
 
 /// The variables with which a user asks for other code than a crate's authors built.
 const WISHES: [&str; 5] =
@@ -97,7 +99,18 @@ impl Job<'_> {
             .flat_map(|(_, provenance)| provenance.files())
             .chain(units.iter().map(|unit| &unit.path));
         let dirs = self.build.dirs().iter().map(|dir| self.places.root.join(dir));
-        let paths = files.map(|path| self.places.absolute(path)).chain(dirs).collect();
+        let files: Vec<_> =
+            files.map(|path| self.places.absolute(path)).filter(|path| path.exists()).collect();
+        // A new header in one of these folders could take another's place.
+        let includes =
+            units.iter().flat_map(|unit| &unit.includes).map(|dir| self.places.absolute(dir));
+        let folders = files
+            .iter()
+            .filter_map(|file| file.parent().map(Path::to_owned))
+            .chain(includes)
+            .chain(dirs);
+        let paths = folders.chain(files.iter().cloned()).collect();
+        pipeline::hold_to_budgets(units, modules.iter().flat_map(|(module, _)| &module.variants))?;
         script.watch(&self.places, &Inputs::default(), paths, &self.env.watched())?;
         script.write(&modules.iter().map(finish).collect::<Result<Vec<_>>>()?)
     }

@@ -6,8 +6,9 @@
 use super::{Session, headers};
 use crate::cache::{Inputs, Presence};
 use crate::config::Unit;
+use crate::places::OUT_DIR;
 use crate::text::{Include, Origin, Source, find};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The folders that the preprocessor searches, as it prints them under `-v`.
@@ -93,11 +94,7 @@ impl Session<'_> {
         let volatile = search.is_none()
             || source.files.is_empty()
             || Scan::of(command_line.as_bytes(), &unit.path).is_volatile;
-        let mut inputs = Inputs {
-            volatile,
-            folders: unit.includes.iter().cloned().collect(),
-            ..Inputs::default()
-        };
+        let mut inputs = Inputs { volatile, ..Inputs::default() };
         // The header of an `-include` option is looked for in the root first.
         let forced = args.windows(2).filter(|pair| pair[0] == "-include" || pair[0] == "-imacros");
         let forced = Vec::from_iter(forced.map(|pair| Include {
@@ -135,6 +132,42 @@ impl Session<'_> {
             }
         }
         inputs
+    }
+
+    /// The header folders that the user names, as named and with links resolved, as gcc may print them.
+    pub(super) fn own_dirs(&self, unit: &Unit, args: &[String]) -> Vec<String> {
+        const OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
+        let values = args.iter().zip(args.iter().skip(1)).filter_map(|(arg, next)| {
+            let value = OPTIONS.iter().find_map(|option| arg.strip_prefix(option))?;
+            Some(PathBuf::from(if value.is_empty() { next } else { value }))
+        });
+        let listed = ["CPATH", "CPLUS_INCLUDE_PATH"]
+            .into_iter()
+            .filter_map(|name| self.env.get(name))
+            .flat_map(std::env::split_paths);
+        let named = values
+            .chain(listed)
+            .map(|dir| dir.to_string_lossy().into_owned())
+            .chain(unit.includes.iter().cloned());
+        let (places, mut dirs) = (&self.disk.places, Vec::new());
+        for dir in named {
+            let real = places.absolute(&dir).canonicalize().ok();
+            if !real
+                .iter()
+                .flat_map(|real| real.ancestors().take(2))
+                .any(|dir| dir.join("cuda_runtime.h").exists())
+            {
+                // A folder in the package is at another place in the next checkout.
+                dirs.extend(
+                    real.filter(|real| {
+                        !real.starts_with(&places.root) && !dir.starts_with(OUT_DIR)
+                    })
+                    .map(|real| real.to_string_lossy().into_owned()),
+                );
+                dirs.push(dir);
+            }
+        }
+        dirs
     }
 
     /// Records whether `dir` has the header `name`. One missing folder stands for all below it.

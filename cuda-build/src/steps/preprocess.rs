@@ -79,12 +79,15 @@ impl Session<'_> {
         tool: &Tool,
     ) -> Result<Preprocessed> {
         let key = self.preprocess_key(unit, setting, tool);
+        let own_dirs = self.own_dirs(unit, &tool.args);
         let (inputs, (success, log), source) = match self.cache.get_traced(key, &self.disk) {
-            Some((inputs, said, text)) => (inputs, said, self.read(text)),
+            Some((inputs, said, text)) => (inputs, said, self.read(text, &own_dirs)),
             None => {
                 let (success, log, text) = self.run_preprocessor(unit, setting, tool, label)?;
-                let ((search, log), source) = (SearchPath::split(&log), self.read(text.clone()));
+                let ((search, log), source) =
+                    (SearchPath::split(&log), self.read(text.clone(), &own_dirs));
                 let mut inputs = self.inputs(unit, &tool.args, &source, search);
+                inputs.folders.extend(own_dirs.iter().cloned());
                 // Only a refusal that the source spells out is sure to come again.
                 inputs.volatile |= !success && !log.contains("#error");
                 self.cache.put_traced(key, &inputs, &(success, &log), &text);
@@ -98,9 +101,9 @@ impl Session<'_> {
     }
 
     /// Lexing takes about as long as preprocessing, so it counts as a job.
-    fn read(&self, text: Vec<u8>) -> Source {
+    fn read(&self, text: Vec<u8>, own_dirs: &[String]) -> Source {
         let _slot = self.runner.slots.acquire(u64::MAX);
-        Source::new(text)
+        Source::new(text, own_dirs)
     }
 
     /// `OUT_DIR`, where it is replaced in the text so that all profiles share the result.

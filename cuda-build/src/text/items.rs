@@ -71,9 +71,11 @@ pub(super) fn read(
         let is_library = is_library(span.start);
         let kind = kind(text, tokens, &found, is_library);
         let is_understood = found.is_kernel && !found.keep;
-        complete &= is_understood || !marks_kernel(own);
+        let reaches_beyond = own.len() > 1 && has_lasting_pragma(text, own);
+        complete &= if is_understood { !reaches_beyond } else { !marks_kernel(own) };
         let is_plain_host_code = !(found.is_template || found.on_device || found.is_kernel);
         let Declaration { mut names, mut keep, .. } = found;
+        keep |= reaches_beyond;
         if found.is_class && is_library {
             classes.extend(names.first());
         }
@@ -145,6 +147,22 @@ fn kind(text: &[u8], tokens: &[Token], found: &Declaration, is_library: bool) ->
         _ if found.on_device => Kind::DeviceDeclaration,
         _ => Kind::Other,
     }
+}
+
+/// Whether a pragma among `tokens` can change the code after them, as `#pragma pack` does.
+fn has_lasting_pragma(text: &[u8], tokens: &[Token]) -> bool {
+    const LOCAL: [&[u8]; 5] =
+        [b"unroll", b"diag", b"nv_exec_check_disable", b"hd_warning_disable", b"warning"];
+    let mut at = 0;
+    while at < tokens.len() {
+        if tokens[at].word == PRAGMA
+            && LOCAL.iter().all(|word| super::find(&text[tokens[at].span()], word).is_none())
+        {
+            return true;
+        }
+        at += 1;
+    }
+    false
 }
 
 /// Whether `__global__` occurs other than in a friend declaration with no body.

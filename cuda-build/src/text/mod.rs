@@ -12,6 +12,7 @@ mod reach;
 mod render;
 mod shards;
 mod source;
+mod ties;
 mod words;
 
 pub(crate) use conditions::{Conditions, Sensitivity};

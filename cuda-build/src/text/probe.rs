@@ -52,7 +52,12 @@ impl Source {
                 "\nextern \"C\" __attribute__((global)) void __cuda_build_globals() {{ {globals} }}\n"
             );
         }
-        let text = self.write(&prelude, &kept, Lines::Dropped, body);
+        let text = self.write(
+            &prelude,
+            &kept,
+            if self.reads_positions() { Lines::Kept } else { Lines::Dropped },
+            body,
+        );
         [without_grid_constants(text), ending.into_bytes()].concat()
     }
 

@@ -1,14 +1,14 @@
 //! Which declarations some kernels need: all those with a name that a needed one mentions.
 
 use super::Source;
-use super::items::{Item, Kind};
+use super::items::Item;
 use super::lexer::{Directives, Token, group_end, lex};
 use super::words::*;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 /// Names that the compiler may look up although the source never spells them.
-const IMPLICIT: &str = "initializer_list type_info align_val_t source_location strong_ordering \
+const IMPLICIT: &str = "initializer_list type_info align_val_t strong_ordering \
     weak_ordering partial_ordering malloc free memcpy memset";
 
 /// The names that the compiler looks up for the syntax that starts `tokens`.
@@ -44,9 +44,9 @@ pub(super) struct Facts {
     pub needs: Vec<u32>,
     /// The items that a kernel's body needs.
     pub body_needs: Vec<u32>,
-    /// Why the kernels that reach it must share a module.
-    pub tie: Option<&'static str>,
     pub unrolls: usize,
+    /// It uses `__builtin_LINE` or its kin.
+    pub reads_position: bool,
 }
 
 impl Graph {
@@ -110,7 +110,9 @@ impl Source {
             Facts {
                 needs: self.graph.needs(text, head),
                 body_needs: self.graph.needs(text, body),
-                tie: tie(&tokens, item),
+                reads_position: tokens
+                    .iter()
+                    .any(|token| matches!(token.word, LINE | COLUMN | FILE | LOCATION)),
                 unrolls: tokens.iter().filter(is_unroll).count(),
             }
         })
@@ -220,69 +222,4 @@ impl Source {
         }
         found
     }
-
-    /// Why its kernels must stay in one module, if they must.
-    pub fn tie(&self) -> Option<String> {
-        if !self.is_understood {
-            return Some("a kernel is defined in a form that cannot be cut out".to_owned());
-        }
-        let reached = self.reach(self.kernels().map(|(index, _)| index), |_| true);
-        self.items[..self.compiled_items].iter().enumerate().find_map(|(index, item)| {
-            let why = match item.kind {
-                Kind::State if reached[index] || !item.is_library => {
-                    "a variable that kernels can share"
-                }
-                _ if reached[index] && !item.is_library => self.facts(index).tie?,
-                _ => return None,
-            };
-            Some(format!("{} has {why}", self.position(item)))
-        })
-    }
-}
-
-fn tie(tokens: &[Token], item: &Item) -> Option<&'static str> {
-    let mut depth = 0;
-    for (at, token) in tokens.iter().enumerate() {
-        match token.word {
-            OPEN_BRACE => depth += 1,
-            CLOSE_BRACE => depth -= 1,
-            NOINLINE | CUDA_NOINLINE if item.kernel().is_none() => {
-                return Some("a function that is not inlined");
-            }
-            VIRTUAL => return Some("a virtual function"),
-            STATIC if depth > 0 && is_writable_static(tokens, at) => {
-                return Some("a static variable");
-            }
-            _ => {}
-        }
-    }
-    None
-}
-
-/// Whether the `static` at `at` declares a variable that is neither constant nor shared memory.
-fn is_writable_static(tokens: &[Token], at: usize) -> bool {
-    let start =
-        tokens[..at].iter().rposition(|t| matches!(t.word, SEMICOLON | OPEN_BRACE | CLOSE_BRACE));
-    let (mut is_const, mut depth, mut previous) = (false, 0, END);
-    for token in &tokens[start.map_or(0, |start| start + 1)..] {
-        match token.word {
-            CONSTEXPR | SHARED | MSVC_SHARED | OPERATOR => return false,
-            // A member function, unless a value follows as in `static int count(0)`.
-            OPEN_PAREN
-                if depth == 0 && !matches!(previous, ATTRIBUTE | DECLSPEC | ALIGNAS | DECLTYPE) =>
-            {
-                let next = tokens.iter().find(|next| next.start > token.start);
-                return !is_const && next.is_some_and(|next| next.word == NUMBER);
-            }
-            OPEN_PAREN | LESS => depth += 1,
-            CLOSE_PAREN | GREATER => depth -= 1,
-            _ if depth > 0 => {}
-            CONST => is_const = true,
-            STAR => is_const = false,
-            SEMICOLON | EQUALS | OPEN_BRACE | OPEN_BRACKET => break,
-            _ => {}
-        }
-        previous = token.word;
-    }
-    !is_const
 }

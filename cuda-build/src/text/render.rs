@@ -129,7 +129,19 @@ impl Source {
                 None if lines == Lines::Kept => {
                     let (line, file) = self.place(item);
                     _ = write!(out, "\n# {line} ");
-                    out.extend([file, if item.is_library { b" 3\n" } else { b"\n" }].concat());
+                    out.extend(
+                        [
+                            file,
+                            if marker_before(&self.markers, item.span.start)
+                                .is_some_and(|it| it.is_quiet)
+                            {
+                                b" 3\n"
+                            } else {
+                                b"\n"
+                            },
+                        ]
+                        .concat(),
+                    );
                 }
                 None => out.push(b'\n'),
             }

@@ -49,14 +49,17 @@ pub(super) struct Marker {
     /// The file's name with its quotes.
     pub quoted: Range<usize>,
     pub is_library: bool,
+    /// The compiler gives no warnings for it, or should not once it is cut.
+    pub is_quiet: bool,
 }
 
 impl Source {
-    /// Reads the output of the preprocessor, run with `-dI`.
-    pub fn new(mut text: Vec<u8>) -> Self {
+    /// Reads the output of the preprocessor, run with `-dI`. Headers in `own_dirs` are the user's, even
+    /// as system headers.
+    pub fn new(mut text: Vec<u8>, own_dirs: &[String]) -> Self {
         let lexed = lex(&text, Directives::Whole);
         let (mut markers, mut includes) = (Vec::new(), BTreeSet::new());
-        let mut files = Files::default();
+        let mut files = Files { own_dirs, ..Files::default() };
         for directive in lexed.directives {
             if text[directive.span()].starts_with(b"#include") {
                 includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
@@ -118,14 +121,17 @@ impl Include {
 
 /// Follows the preprocessor from file to file.
 #[derive(Default)]
-struct Files {
+struct Files<'a> {
+    own_dirs: &'a [String],
+    /// The files that are system headers to the compiler.
+    quiet: BTreeSet<String>,
     origins: BTreeMap<String, Origin>,
     stack: Vec<String>,
     /// The folder of `cuda_runtime.h`, which nvcc has included before anything else.
     toolkit: Option<String>,
 }
 
-impl Files {
+impl Files<'_> {
     fn marker(&mut self, text: &[u8], directive: Token) -> Option<Marker> {
         let (span, line) = (directive.span(), &text[directive.span()]);
         let open = line.iter().position(|&byte| byte == b'"')?;
@@ -152,7 +158,13 @@ impl Files {
             span,
             line_shift,
             is_library,
+            is_quiet: self.stack.last().is_some_and(|file| self.quiet.contains(file)),
         })
+    }
+
+    fn is_own(&self, path: &str) -> bool {
+        let is_absolute = path.starts_with('/') || path.contains(":/");
+        !is_absolute || self.own_dirs.iter().any(|dir| std::path::Path::new(path).starts_with(dir))
     }
 
     fn enter(&mut self, path: String, is_system: bool) {
@@ -166,9 +178,10 @@ impl Files {
             {
                 Origin::Toolkit
             }
-            _ if is_system => Origin::System,
+            _ if is_system && !self.is_own(&path) => Origin::System,
             _ => Origin::User,
         };
+        self.quiet.extend((is_system || origin != Origin::User).then(|| path.clone()));
         self.origins.entry(path.clone()).or_insert(origin);
         self.stack.push(path);
     }

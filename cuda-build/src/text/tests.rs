@@ -6,11 +6,15 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
 
+fn read(text: Vec<u8>) -> Source {
+    Source::new(text, &[])
+}
+
 const GLOBAL: &str = "__attribute__((global))";
 
 fn shard_of(text: &str, kernel: &str) -> String {
     let shard = Shard { kernels: vec![kernel.to_owned()], part: (0, 1), weight: 0 };
-    String::from_utf8(Source::new(text.into()).shard(&shard, Lines::Dropped).unwrap()).unwrap()
+    String::from_utf8(read(text.into()).shard(&shard, Lines::Dropped).unwrap()).unwrap()
 }
 
 /// Whether a kernel with `body` keeps `declaration`.
@@ -74,12 +78,9 @@ fn what_acts_unnamed_or_is_not_understood_is_kept() {
 
 #[test]
 fn a_kernel_that_is_not_recognised_stops_all_cutting() {
+    assert!(!read(format!("struct S {{ friend {GLOBAL} void k() {{ }} }};").into()).is_understood);
     assert!(
-        !Source::new(format!("struct S {{ friend {GLOBAL} void k() {{ }} }};").into())
-            .is_understood
-    );
-    assert!(
-        Source::new(format!("struct S {{ friend {GLOBAL} void k(); }}; int global(int);").into())
+        read(format!("struct S {{ friend {GLOBAL} void k(); }}; int global(int);").into())
             .is_understood
     );
 }
@@ -88,7 +89,7 @@ fn a_kernel_that_is_not_recognised_stops_all_cutting() {
 fn microsofts_markers_and_attributes_are_understood() {
     let text = "#line 1 \"k.cu\"\r\n#line 1 \"C:\\\\CUDA\\\\include\\\\cuda_runtime.h\"\r\nint unused();\r\n#line 7 \"k.cu\"\r\n\
                 __declspec(__device__) int state;\r\n__declspec(__global__) void k() { }\r\n";
-    let source = Source::new(text.into());
+    let source = read(text.into());
     assert_eq!(
         (source.files["C:/CUDA/include/cuda_runtime.h"], source.files["k.cu"]),
         (Origin::Toolkit, Origin::User)
@@ -145,7 +146,7 @@ proptest! {
             format!("{scope} int helper{n}() {{ {body} }} {GLOBAL} void __attribute__((launch_bounds(int{{8}}))) k{n}{head} {{ helper{n}(); {body} end{n}; }} {close}\n")
         };
         let text: String = kernels.iter().enumerate().map(kernel).collect();
-        let source = Source::new(text.clone().into());
+        let source = read(text.clone().into());
         prop_assert!(source.is_understood && source.includes.is_empty());
         prop_assert_eq!(source.kernel_names().len(), kernels.len());
         for (n, (_, _, body)) in kernels.iter().enumerate() {
@@ -164,7 +165,7 @@ proptest! {
             "\\", "\n", "#", "# 1 \"f\" 1", "# 1 \"f\" 2", "template", "operator", "namespace", "static", "for", "requires", "catch",
         ][..]), 0..40),
     ) {
-        let source = Source::new(pieces.join(" ").into());
+        let source = read(pieces.join(" ").into());
         source.tie();
         source.probe(Cut::Library, &Probe { kernels: [("k".to_owned(), [None].into())].into(), ..Probe::default() });
         prop_assert_eq!(source.whole(Cut::Nothing, |_| true), source.uncut());

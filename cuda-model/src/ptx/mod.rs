@@ -99,8 +99,11 @@ pub struct Error {
 /// and any other byte outside ASCII, and fatbinary takes a `.version` in a comment for the real one.
 pub fn clean(file: &[u8]) -> Vec<u8> {
     let text = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
-    let bytes = scanner::without_comments(text).into_iter().filter(|&byte| byte != b'\r');
-    bytes.map(|byte| if byte.is_ascii() { byte } else { b'?' }).collect()
+    let lines = String::from_utf8_lossy(text).replace("\r\n", "\n").replace('\r', "\n");
+    scanner::without_comments(lines.as_bytes())
+        .into_iter()
+        .map(|byte| if byte.is_ascii() { byte } else { b'?' })
+        .collect()
 }
 
 impl Module {

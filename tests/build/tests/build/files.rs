@@ -54,6 +54,7 @@ fn the_way_that_a_file_is_saved_changes_nothing() {
         for saved in [
             [b"\xef\xbb\xbf", clean.as_bytes()].concat(),
             clean.replace('\n', "\r\n").into_bytes(),
+            clean.replace('\n', "\r").into_bytes(),
             [clean.trim_end().as_bytes(), b" // caf\xe9"].concat(),
         ] {
             project.write(name, &saved);

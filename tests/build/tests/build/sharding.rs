@@ -61,6 +61,7 @@ macro_rules! cases {
 
 cases! {
     anon_static: 3 in 3..=3;
+    dyn_shared_align: 3 in 1..=1;
     fn_pointer: 2 in 1..=1;
     kernel_address: 2 in 1..=1;
     lex_default_arg: 3 in 3..=3;
@@ -80,13 +81,6 @@ cases! {
 fn anon_only() {
     let symbol = |output: &Output| kernel(output, "an").builds[0].symbol.clone();
     assert_eq!(symbol(&check("anon_only", TWO, 1, 1..=1)), symbol(&build("anon_only", TWO).1));
-}
-
-#[test]
-fn dyn_shared_align() {
-    let (_project, output) = build("dyn_shared_align", "sm_90");
-    let bytes = |name| kernel(&output, name).builds[0].resources.unwrap().static_shared_bytes;
-    assert_eq!((images(&output).len(), bytes("a"), bytes("b"), bytes("c")), (3, 16, 0, 5));
 }
 
 /// Its results are compared on a GPU.
@@ -134,6 +128,14 @@ fn a_template_is_split_by_instantiation() {
 fn hidden_state_keeps_a_file_whole() {
     for (state, why) in [
         ("__device__ int& v() { static int x; return x; }", "a static variable"),
+        (
+            "constexpr int Z = 3; struct S { static __device__ int& f() { static int x(Z); return x; } }; __device__ int& v() { return S::f(); }",
+            "a static variable",
+        ),
+        (
+            "struct C { mutable int n = 1; }; __device__ const C c{}; __device__ int& v() { return c.n; }",
+            "mutable",
+        ),
         ("template <class T> __device__ T x; __device__ int& v() { return x<int>; }", "variable"),
         ("__device__ int x(1); __device__ int& v() { return x; }", "variable"),
         (
@@ -149,6 +151,44 @@ fn hidden_state_keeps_a_file_whole() {
         assert_eq!(images(&output).len(), 1, "{state}");
         assert_has(&output.timings.unsplit[0].1, &[why]);
     }
+}
+
+/// Requires that splitting `text` and its two kernels leaves them plain nvcc's.
+fn same_as_nvcc(text: &str, flags: &[&str]) -> Output {
+    let project = Project::new(&[
+        ("s.cu", text),
+        ("sys/h.cuh", "inline __device__ int& n() { static int n = 1; return n; }"),
+    ]);
+    let output =
+        project.build().file("s.cu").flags(flags).kernels_per_shard(1).try_compile().unwrap();
+    let found = compare(
+        &project.path("src"),
+        &output.dir,
+        &output.manifest.modules[0],
+        flags,
+        "sm_90".parse().unwrap(),
+    )
+    .unwrap();
+    assert_eq!((found.identical + found.other_slots, found.different.len()), (2, 0), "{text}");
+    output
+}
+
+#[test]
+fn what_reaches_beyond_a_declaration_survives() {
+    let kernels =
+        "\n__global__ void a(int* p) { *p = f(); }\n__global__ void b(int* p) { *p = f(); }";
+    let packed = "#pragma pack(push, 1)\nstruct Unused { char c;\n#pragma pack(pop)\n};\nstruct P { char c; int x; };\n\
+                  __device__ int f() { return sizeof(P); }";
+    assert_eq!(images(&same_as_nvcc(&format!("{packed}{kernels}"), &[])).len(), 2);
+    same_as_nvcc(
+        &format!("__device__ int f(int line = __builtin_LINE()) {{ return line; }}{kernels}"),
+        &[],
+    );
+    let counter = same_as_nvcc(
+        &format!("#include <h.cuh>\n__device__ int f() {{ return n()++; }}{kernels}"),
+        &["-isystem", "sys"],
+    );
+    assert_eq!(images(&counter).len(), 1);
 }
 
 fn many(helper: u32, first: u32, extra: &str) -> String {

@@ -193,3 +193,19 @@ fn the_list_of_targets_reaches_the_code_but_not_the_api() {
     assert_eq!(kernel(&output, "k").builds[0].resources.unwrap().static_shared_bytes, 4 * 900);
     assert_eq!(harness::runs(&output, cuda_build::Stage::Probe), 1);
 }
+
+#[test]
+fn a_system_header_of_the_users_is_the_users() {
+    let header = "__constant__ float gain;\n#if __CUDA_ARCH__ >= 900\n__global__ void late() { int unused; }\n#endif";
+    let project = Project::new(&[("k.cu", "#include <h.cuh>"), ("../sys/h.cuh", header)]);
+    let mut build = project.build();
+    let output = build
+        .file("k.cu")
+        .flag("-isystem")
+        .flag(project.path("sys").to_str().unwrap())
+        .archs("sm_80;sm_90")
+        .try_compile()
+        .unwrap();
+    assert_eq!((kernel(&output, "late").only_on[0].number, output.warnings.len()), (90, 0));
+    assert_eq!(output.manifest.modules[0].variants[0].globals[0].name, "gain");
+}

@@ -135,9 +135,15 @@ fn another_toolkit_at_the_same_path() {
 #[test]
 fn an_options_file() {
     notices("", &[("options", "-DV=0")], |project, build| {
-        cached(build.flags(["--options-file", "options"]));
+        cached(build.env("NVCC_APPEND_FLAGS", "--options-file options"));
         project.write("options", "-DV=2");
     });
+    for flags in [["--options-file", "options"], ["-Xcompiler", "@options"]] {
+        harness::assert_has(
+            &harness::error(crate::trivial().1.flags(flags)),
+            &["would go unnoticed"],
+        );
+    }
 }
 
 #[test]
