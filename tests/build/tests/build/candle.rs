@@ -42,10 +42,10 @@ fn the_set_builds_for_seven_targets() {
 #[test]
 fn its_code_is_plain_nvccs() {
     let (project, targets) = (Project::new(&[]), ["sm_80", "sm_86", "sm_90", "sm_120"]);
-    let output = build(&project, &["affine.cu", "reduce.cu", "sort.cu"], corpus::SEVEN_TARGETS)
-        .try_compile()
-        .unwrap();
-    assert!(images(&output).len() > 3);
+    // Of these, only `cast.cu` and `conv.cu` are heavy enough to be split.
+    let files = ["affine.cu", "cast.cu", "conv.cu", "reduce.cu", "sort.cu"];
+    let output = build(&project, &files, corpus::SEVEN_TARGETS).try_compile().unwrap();
+    assert!(images(&output).len() > files.len());
     for (module, code) in
         output.manifest.modules.iter().flat_map(|module| targets.map(|code| (module, code)))
     {
