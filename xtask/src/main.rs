@@ -49,13 +49,15 @@ fn main() -> Result<()> {
             ensure_toolkit()?;
             run(cargo().args(["run", "--package", "examples", "--bin", "demo"]))
         }
-        Task::Test { args } => {
+        Task::Test { .. } => {
             ensure_toolkit()?;
             let mut test = cargo();
             if !has_gpu() {
                 eprintln!("There is no GPU here, so the GPU tests are reported as ignored.");
                 test.env("CUDA_GPU_TESTS", "ignore");
             }
+            // As they were typed, since the parser drops a leading `--`.
+            let args = std::env::args_os().skip(2);
             run(test.args(["test", "--workspace", "--all-features", "--no-fail-fast"]).args(args))
         }
         Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),

@@ -142,13 +142,16 @@ impl<'a> Types<'a> {
 
     fn record(&self, offset: usize, die: &'a Die, depth: u32) -> Result<Record, String> {
         let mut fields = Vec::new();
+        // Toolkit 13.0 turns a base class into a member, and 13.5 lists it apart. A virtual base has no
+        // offset there, so its fields overlap the others, and the record is not bound field by field.
+        let is_base = |m: &Die| m.is(gimli::DW_TAG_inheritance) || m.name.starts_with("__b_");
+        let members = self.children(die, gimli::DW_TAG_member);
         for member in self
-            .children(die, gimli::DW_TAG_member)
-            .filter(|m| !m.name.starts_with("__nv_no_debug"))
+            .children(die, gimli::DW_TAG_inheritance)
+            .chain(members.filter(|m| !m.name.starts_with("__nv_no_debug")))
         {
             match self.convert(member.ty, depth + 1, Place::Field)? {
-                // The front end turns a base class into a member.
-                Type::Record(base) if member.name.starts_with("__b_") => {
+                Type::Record(base) if is_base(member) => {
                     let shift = |field: Field| Field {
                         offset: field.offset.saturating_add(member.offset),
                         ..field
