@@ -116,13 +116,8 @@ fn the_packages_and_the_repository_work_outside_the_checkout() {
     let version = env!("CARGO_PKG_VERSION");
     let project = sample("packaged", |_| format!("version = {version:?}"));
     let mut package = project.command(env!("CARGO"));
-    capture(package.current_dir(workspace()).args([
-        "package",
-        "--workspace",
-        "--no-verify",
-        "--allow-dirty",
-    ]))
-    .unwrap();
+    capture(package.current_dir(workspace()).args(["package", "--no-verify", "--allow-dirty"]))
+        .unwrap();
     let mut patches = "[patch.crates-io]\n".to_owned();
     for name in NAMES {
         let archive =

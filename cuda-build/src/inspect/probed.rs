@@ -67,6 +67,8 @@ impl Probed {
                 );
             } else if matches!(die.address_class, CONSTANT_MEMORY | GLOBAL_MEMORY)
                 && !types.is_const(die.ty)
+                // Toolkit 13.5 lists a function's static variables here too.
+                && !die.symbol.starts_with("_ZZ")
             {
                 let ty =
                     types.resolve(die.ty).unwrap_or_else(|_| Type::Opaque(types.spell(die.ty, 0)));
