@@ -130,7 +130,16 @@ fn the_packages_and_the_repository_work_outside_the_checkout() {
     project.write("../.cargo/config.toml", patches);
     works_with(&project, &["--path", &format!("../cargo-kernels-{version}")]);
 
-    let url = format!("file://{}", workspace().display());
+    // A repository of its own has the uncommitted changes too, and is never shallow.
+    let repository = project.path("repository.git");
+    capture(Command::new("git").args(["init", "--bare"]).arg(&repository)).unwrap();
+    for args in ["add --all", "-c user.name=test -c user.email=test@example.invalid commit -m test"]
+    {
+        let mut git = Command::new("git");
+        git.current_dir(workspace()).env("GIT_DIR", &repository).env("GIT_WORK_TREE", ".");
+        capture(git.args(args.split(' '))).unwrap();
+    }
+    let url = format!("file://{}", repository.display());
     works_with(
         &sample("cloned", |_| format!("git = {url:?}")),
         &["--git", &url, "--locked", "cargo-kernels"],
