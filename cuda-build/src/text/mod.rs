@@ -3,6 +3,7 @@
 //! Nothing here decides what a kernel's signature or code is. A declaration that is not understood is
 //! always kept, and a text that the compiler rejects is compiled again uncut.
 
+mod asserts;
 mod conditions;
 mod declaration;
 mod items;

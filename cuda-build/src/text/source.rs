@@ -60,14 +60,19 @@ impl Source {
         let lexed = lex(&text, Directives::Whole);
         let (mut markers, mut includes) = (Vec::new(), BTreeSet::new());
         let mut files = Files { own_dirs, ..Files::default() };
+        let mut blanks = Vec::new();
         for directive in lexed.directives {
             if text[directive.span()].starts_with(b"#include") {
                 includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
-                text[directive.span()].fill(b' ');
+                blanks.push(directive.span());
             } else {
                 markers.extend(files.marker(&text, directive));
             }
         }
+        if let Some(placed) = super::asserts::placed(&text, &lexed.tokens, &markers) {
+            return Self::new(placed, own_dirs);
+        }
+        blanks.into_iter().for_each(|span| text[span].fill(b' '));
         let is_library = |at| marker_before(&markers, at).is_some_and(|marker| marker.is_library);
         let (items, is_understood) = items::read(&text, &lexed.tokens, is_library);
         let is_boundary = |item: &Item| text[item.span.clone()].starts_with(PROBE_ONLY.as_bytes());

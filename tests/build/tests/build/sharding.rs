@@ -191,6 +191,16 @@ fn what_reaches_beyond_a_declaration_survives() {
     assert_eq!(images(&counter).len(), 1);
 }
 
+/// This is `assert` as newer versions of glibc define it.
+#[test]
+fn an_assert_that_asks_the_compiler_for_its_line_keeps_it_in_a_shard() {
+    let text = "#include <assert.h>\n#undef assert\n#define assert(e) (static_cast <bool> (e) ? void (0) : \
+                __assert_fail (#e, __builtin_FILE (), __builtin_LINE (), __extension__ __PRETTY_FUNCTION__))\n\
+                __global__ void a(int* p) { assert(*p); }\n\n\n__global__ void b(int* p) {\n\n assert(*p > 1);\n}";
+    let output = same_as_nvcc(text, &[]);
+    assert_eq!((images(&output).len(), output.timings.unsplit.len()), (2, 0));
+}
+
 fn many(helper: u32, first: u32, extra: &str) -> String {
     let kernels =
         (1..40).map(|n| format!("extern \"C\" __global__ void k{n}(int* p) {{ *p = {n}; }}\n"));
