@@ -20,6 +20,7 @@ fn main() -> Result<()> {
                 .constant("kWarps")
         })
         .file_with("kernels/globals.cu", |f| f.constant("TAPS").constant("filter::kGain"))
+        .file_with("kernels/structs.cu", |f| f.min_arch(70))
         .file_with("kernels/tensor_map.cu", |f| f.min_arch(90))
         .file_with("kernels/peak.cu", |f| f.constant("kFmasPerRound"))
         .file_with("kernels/sum.cu", |f| {

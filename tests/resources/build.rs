@@ -8,7 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Build::new()
         .file("kernels/shared.cu")
         .file("kernels/ladder.cu")
-        .file_with("kernels/tile.cu", |f| tiles(f, 16))
+        .file_with("kernels/tile.cu", |f| tiles(f.min_arch(70), 16))
         .file_with(FIGURES, |f| f.name("figures"))
         .file_with(FIGURES, |f| f.name("figures/debug").device_debug(true))
         .file_with("kernels/calls.cu", |f| f.name("calls"))

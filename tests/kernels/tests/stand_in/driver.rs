@@ -4,7 +4,7 @@ use cuda_rt::{Device, Stream};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// Cargo leaves the library of a dependency beside the test executables.
 pub fn path() -> PathBuf {
@@ -23,7 +23,21 @@ fn call(name: &str, a: usize, b: usize) {
 /// A stream of the stand-in's GPU `ordinal`: two of sm_90, then sm_75 and sm_70.
 pub fn stream(ordinal: usize) -> Stream {
     LazyLock::force(&LIBRARY);
+    take_turn();
     Device::new(ordinal).unwrap().stream().unwrap()
+}
+
+/// Keeps other tests out until this one's thread ends. A test that waits for a whole device would
+/// otherwise submit their replays, into its own log.
+fn take_turn() {
+    static ALL: Mutex<()> = Mutex::new(());
+    thread_local! {
+        static TURN: MutexGuard<'static, ()> = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+    }
+    // The threads that a test spawns have no name, and share its turn.
+    if std::thread::current().name().is_some() {
+        TURN.with(|_| ());
+    }
 }
 
 /// What this thread has asked for since the last call, with `streams` called `a`, `b` and so on.
