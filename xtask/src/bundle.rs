@@ -23,6 +23,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let stage = tempfile::tempdir()?;
+    add(&std::env::current_exe()?, &stage.path().join("bin/xtask"))?;
+    add_program(stage.path(), "cargo-kernels", "cargo-kernels")?;
     if !args.no_tests {
         add_tests(stage.path(), &args.arch)?;
     }
@@ -85,12 +87,7 @@ fn add_tests(stage: &Path, arch: &str) -> Result<()> {
 }
 
 fn add_build_bench(stage: &Path, sets: &[sets::Name]) -> Result<()> {
-    add(&std::env::current_exe()?, &stage.join("bin/xtask"))?;
-    for (name, dir) in
-        [("cargo-kernels", "cargo-kernels"), ("cudaforge-peer", "xtask/cudaforge-peer")]
-    {
-        add(&cargo::program(name, dir)?, &stage.join("bin").join(name))?;
-    }
+    add_program(stage, "cudaforge-peer", "xtask/cudaforge-peer")?;
     let sccache = capture(Command::new("sh").args(["-c", "command -v sccache"]))
         .context("sccache is not on PATH")?;
     add(&PathBuf::from(sccache.trim()), &stage.join("bin/sccache"))?;
@@ -99,6 +96,10 @@ fn add_build_bench(stage: &Path, sets: &[sets::Name]) -> Result<()> {
         sets::copy_sources(&corpus::source(name, version)?.join(folder), &to)?;
     }
     Ok(())
+}
+
+fn add_program(stage: &Path, name: &str, dir: &str) -> Result<()> {
+    add(&cargo::program(name, dir)?, &stage.join("bin").join(name))
 }
 
 fn add(program: &Path, to: &Path) -> Result<()> {

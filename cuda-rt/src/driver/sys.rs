@@ -89,6 +89,8 @@ functions! {
     10000 cuGraphCreate(*mut Handle, c_uint);
     10000 cuGraphDestroy(Handle);
     10000 cuGraphAddKernelNode(*mut Handle, Handle, *const Handle, usize, *const KernelNode);
+    11000 cuGraphKernelNodeSetAttribute(Handle, c_uint, *const [c_uint; 16]);
+    12030 cuGraphAddDependencies_v2(Handle, *const Handle, *const Handle, *const Edge, usize);
     11040 cuGraphInstantiateWithFlags(*mut Handle, Handle, u64);
     10010 cuGraphExecKernelNodeSetParams(Handle, Handle, *const KernelNode);
     10000 cuGraphLaunch(Handle, Handle);
@@ -106,6 +108,7 @@ records! {
         attribute_count = numAttrs: c_uint,
     }
     #[repr(align(8))]
+    #[derive(Clone, Copy, Default)]
     LaunchAttribute = CUlaunchAttribute {
         id = id: c_uint,
         padding = pad: c_uint,
@@ -118,6 +121,12 @@ records! {
         shared_bytes = sharedMemBytes: c_uint,
         params = kernelParams: *mut *mut c_void,
         extra = extra: *mut *mut c_void,
+    }
+    Edge = CUgraphEdgeData {
+        from_port = from_port: u8,
+        to_port = to_port: u8,
+        kind = type: u8,
+        reserved = reserved: [u8; 5],
     }
 }
 
@@ -175,6 +184,8 @@ constants! {
     LAUNCH_ATTRIBUTE_COOPERATIVE = 2;
     LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4;
     LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6;
+    GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1;
+    GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1;
 
     TENSOR_MAP_DATA_TYPE_UINT8 = 0;
     TENSOR_MAP_DATA_TYPE_UINT16 = 1;

@@ -1,4 +1,4 @@
-//! A plain launch in the driver's terms.
+//! A launch in the driver's terms.
 
 use crate::Result;
 use crate::driver::{call, sys};
@@ -19,8 +19,24 @@ impl Call {
     /// # Safety
     /// The function's context must be current and own `stream`. `params` must point to its
     /// arguments, and it must be sound to run with them.
-    #[inline(always)]
     pub unsafe fn submit(&self, stream: sys::Handle, params: *mut *mut c_void) -> Result<()> {
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        unsafe {
+            match self.shape.mode.is_plain() {
+                true => self.submit_plain(stream, params),
+                false => self.shape.configured(stream, |config| {
+                    call!(cuLaunchKernelEx(config, self.function, params, null_mut()))
+                }),
+            }
+        }
+    }
+
+    /// The same, with no regard for its mode.
+    ///
+    /// # Safety
+    /// As [`submit`](Self::submit), and its mode must be plain.
+    #[inline(always)]
+    pub unsafe fn submit_plain(&self, stream: sys::Handle, params: *mut *mut c_void) -> Result<()> {
         let Shape { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared_bytes: shared, .. } =
             self.shape;
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
@@ -41,7 +57,7 @@ impl Call {
         }
     }
 
-    /// The same launch as a node of a graph.
+    /// The same launch as a node of a graph, but for its mode.
     pub fn node(&self, params: *mut *mut c_void) -> sys::KernelNode {
         let Shape { grid, block, dynamic_shared_bytes: shared_bytes, .. } = self.shape;
         sys::KernelNode {

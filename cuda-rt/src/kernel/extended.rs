@@ -1,11 +1,9 @@
-//! Launches in clusters, cooperative ones and programmatic ones.
+//! What a GPU allows of launches in clusters, cooperative ones and programmatic ones.
 
 use super::Function;
 use crate::driver::{call, query, sys};
 use crate::launch::{Mode, Shape};
-use crate::stream::Target;
 use crate::{Error, Launch, Result};
-use std::ffi::c_void;
 
 /// The blocks in a cluster that every GPU with clusters allows.
 const PORTABLE_CLUSTER: u64 = 8;
@@ -21,17 +19,9 @@ impl Function {
         self.residency(&shape)
     }
 
-    /// # Safety
-    /// As [`launch`](Self::launch).
-    pub(super) unsafe fn launch_extended(
-        &self,
-        name: &str,
-        stream: &Target<'_>,
-        shape: &Shape,
-        params: &mut [*mut c_void],
-    ) -> Result<()> {
-        let mut shape = *shape;
-        self.allow_cluster(name, &shape)?;
+    /// Holds the mode of `shape` against this GPU, and gives the one to ask it for.
+    pub(super) fn admit_mode(&self, name: &str, shape: &Shape) -> Result<Mode> {
+        self.allow_cluster(name, shape)?;
         if shape.mode.is_cooperative {
             if !self.device().abilities().cooperation {
                 return Err(Error::shape(
@@ -39,7 +29,7 @@ impl Function {
                     format!("{:?} has no cooperative launches", self.device()),
                 ));
             }
-            let (blocks, most) = (product(shape.grid), self.residency(&shape)?);
+            let (blocks, most) = (product(shape.grid), self.residency(shape)?);
             if blocks > most {
                 return Err(Error::shape(
                     name,
@@ -50,18 +40,8 @@ impl Function {
             }
         }
         // Overlap is only ever a permission, so older GPUs do without.
-        shape.mode.is_programmatic &= self.device().compute_capability().major >= 9;
-        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-        stream.submit(|| unsafe {
-            configured(&shape, stream.handle, |config| {
-                call!(cuLaunchKernelEx(
-                    config,
-                    self.handle,
-                    params.as_mut_ptr(),
-                    std::ptr::null_mut()
-                ))
-            })
-        })
+        let can_overlap = self.device().compute_capability().major >= 9;
+        Ok(Mode { is_programmatic: shape.mode.is_programmatic && can_overlap, ..shape.mode })
     }
 
     /// Checks the cluster's size, and opts in where that is beyond the portable one.
@@ -84,7 +64,7 @@ impl Function {
                 sys::FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
                 1
             ))?;
-            configured(&unclustered, sys::Handle::default(), |config| {
+            unclustered.configured(sys::Handle::default(), |config| {
                 query!(cuOccupancyMaxPotentialClusterSize(self.handle, config))
             })
         })?;
@@ -106,7 +86,7 @@ impl Function {
         // SAFETY: the function is alive, and the calls only store an integer.
         let count = self.device().enter(|| unsafe {
             match cluster {
-                Some(_) => configured(&only_clustered, sys::Handle::default(), |config| {
+                Some(_) => only_clustered.configured(sys::Handle::default(), |config| {
                     query!(cuOccupancyMaxActiveClusters(self.handle, config))
                 }),
                 None => query!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -119,35 +99,6 @@ impl Function {
         let each = cluster.map_or(self.device().limits().multiprocessors.into(), product);
         Ok(u64::from(count.unsigned_abs()) * each)
     }
-}
-
-/// Lends `work` the driver's description of `shape`.
-fn configured<T>(
-    shape: &Shape,
-    stream: sys::Handle,
-    work: impl FnOnce(&sys::LaunchConfig) -> T,
-) -> T {
-    const ON: [u32; 3] = [1, 0, 0];
-    let Shape { grid, block, dynamic_shared_bytes: shared_bytes, mode } = *shape;
-    let mut attributes = [const { sys::LaunchAttribute { id: 0, padding: 0, value: [0; 16] } }; 3];
-    let mut attribute_count = 0;
-    for (id, value) in [
-        (sys::LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, mode.cluster),
-        (sys::LAUNCH_ATTRIBUTE_COOPERATIVE, mode.is_cooperative.then_some(ON)),
-        (
-            sys::LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            mode.is_programmatic.then_some(ON),
-        ),
-    ] {
-        if let Some(value) = value {
-            let attribute = &mut attributes[attribute_count as usize];
-            attribute.id = id;
-            attribute.value[..3].copy_from_slice(&value);
-            attribute_count += 1;
-        }
-    }
-    let attributes = attributes.as_ptr();
-    work(&sys::LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count })
 }
 
 fn product(sides: [u32; 3]) -> u64 {

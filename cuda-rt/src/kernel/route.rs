@@ -25,12 +25,13 @@ impl Function {
         launch: &Launch,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        // SAFETY: the caller's duty is the same, and `route` gives a call only in the right context.
+        // SAFETY: the caller's duty is the same, and `route` gives only a plain call, in its context.
         unsafe {
             let Some(call) = self.route(name, parameters, stream, launch, params)? else {
                 return Ok(());
             };
-            call.submit(stream.handle, params.as_mut_ptr()).map_err(|error| error.in_kernel(name))
+            call.submit_plain(stream.handle, params.as_mut_ptr())
+                .map_err(|error| error.in_kernel(name))
         }
     }
 
@@ -56,7 +57,7 @@ impl Function {
         match is_bare {
             true => Ok(Some(call)),
             // SAFETY: the caller's duty is the same.
-            false => unsafe { self.escort(name, parameters, stream, &call, params) }.map(|()| None),
+            false => unsafe { self.escort(name, parameters, stream, call, params) }.map(|()| None),
         }
     }
 
@@ -70,16 +71,18 @@ impl Function {
         name: &str,
         parameters: &[Parameter],
         stream: &Target<'_>,
-        call: &Call,
+        mut call: Call,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        let shape = &call.shape;
+        if !call.shape.mode.is_plain() {
+            call.shape.mode =
+                self.admit_mode(name, &call.shape).map_err(|it| it.in_kernel(name))?;
+        }
         // SAFETY: the caller's duty is the same.
         let mut queue = || unsafe {
             match stream.queue {
-                _ if !shape.mode.is_plain() => self.launch_extended(name, stream, shape, params),
                 Some(queue) if queue.replay.is_open() => {
-                    queue.replay.add(queue, call, name, parameters, params)
+                    queue.replay.add(queue, &call, name, parameters, params)
                 }
                 _ => self.device().enter(|| call.submit(stream.handle, params.as_mut_ptr())),
             }

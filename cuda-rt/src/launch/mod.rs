@@ -1,5 +1,6 @@
 //! What a caller asks of a launch.
 
+mod config;
 mod shape;
 
 pub(crate) use shape::{BlockRules, Mode, Shape};

@@ -2,8 +2,18 @@
 
 use super::node::Node;
 use crate::driver::{call, query, sys};
+use crate::launch::Mode;
 use crate::stream::Queue;
 use crate::{Device, Result};
+use std::ptr;
+
+/// The edge that leads to a programmatic launch.
+const OVERLAP: sys::Edge = sys::Edge {
+    from_port: sys::GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+    to_port: 0,
+    kind: sys::GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+    reserved: [0; 5],
+};
 
 /// A chain of kernels. Graphs are not thread-safe, so only `&mut` of its segment reaches it.
 pub(super) struct Graph {
@@ -16,24 +26,40 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn new(device: Device, nodes: &mut [Node]) -> Result<Self> {
-        // SAFETY: the functions are loaded, and the driver copies each description.
+        // SAFETY: the context is current, and the nodes' functions are loaded.
         device.enter(|| unsafe {
             let source = query!(cuGraphCreate(0))?;
             let mut graph = Self { device, source, nodes: Vec::new(), executable: None };
-            for node in nodes {
-                let before = &graph.nodes[graph.nodes.len().saturating_sub(1)..];
-                let after = if before.is_empty() { std::ptr::null() } else { before.as_ptr() };
-                graph.nodes.push(query!(cuGraphAddKernelNode(
-                    source,
-                    after,
-                    before.len(),
-                    &node.describe()
-                ))?);
-                node.is_changed = false;
-            }
+            nodes.iter_mut().try_for_each(|node| graph.append(node))?;
             graph.executable = Some(query!(cuGraphInstantiateWithFlags(source, 0))?);
             Ok(graph)
         })
+    }
+
+    /// # Safety
+    /// The context must be current, and the node's function loaded.
+    unsafe fn append(&mut self, node: &mut Node) -> Result<()> {
+        let (mode, source) = (node.mode(), self.source);
+        // In a graph, overlap is a kind of edge and not an attribute.
+        let (waited_for, overlapped) = match mode.is_programmatic {
+            true => (None, self.nodes.last()),
+            false => (self.nodes.last(), None),
+        };
+        let (after, count) = waited_for.map_or((ptr::null(), 0), |it| (ptr::from_ref(it), 1));
+        // SAFETY: the handles are this graph's, and the driver copies what it is shown.
+        let added = unsafe {
+            let added = query!(cuGraphAddKernelNode(source, after, count, &node.describe()))?;
+            for attribute in (Mode { is_programmatic: false, ..mode }).attributes() {
+                call!(cuGraphKernelNodeSetAttribute(added, attribute.id, &attribute.value))?;
+            }
+            if let Some(before) = overlapped {
+                call!(cuGraphAddDependencies_v2(source, before, &added, &OVERLAP, 1))?;
+            }
+            added
+        };
+        self.nodes.push(added);
+        node.is_changed = false;
+        Ok(())
     }
 
     /// Patches the nodes that changed, which leaves earlier launches as they are, and queues it.

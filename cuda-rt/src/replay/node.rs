@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::driver::sys;
 use crate::kernel::{Call, Parameter};
+use crate::launch::Mode;
 use crate::repr::freeze;
 use std::ffi::c_void;
 
@@ -41,9 +42,15 @@ impl Node {
         node
     }
 
+    /// Whether a patch can turn it into `call`. None reaches the function or the mode.
     #[inline]
     pub fn is_of(&self, call: &Call) -> bool {
-        self.call.id == call.id
+        self.call.id == call.id && self.mode() == call.shape.mode
+    }
+
+    #[inline]
+    pub fn mode(&self) -> Mode {
+        self.call.shape.mode
     }
 
     /// # Safety

@@ -1,6 +1,11 @@
 // Kernels whose order and arguments all show in the result.
 
 extern "C" __global__ void mix(unsigned salt, const unsigned* from, unsigned* to, unsigned count) {
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+    salt += __clusterSizeInBlocks();
+#endif
     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < count) to[i] = to[i] * 31 + from[count - 1 - i] + salt + blockDim.x;
 }

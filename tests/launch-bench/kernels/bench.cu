@@ -2,6 +2,15 @@ extern "C" __global__ void small_f32(int n, float a, const float* x, float* y) {
     if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
 }
 
+// The same, written for programmatic launches.
+extern "C" __global__ void dependent_f32(int n, float a, const float* x, float* y) {
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+#endif
+    if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x];
+}
+
 // Eight pointers and sixteen numbers, like an attention kernel.
 extern "C" __global__ void large_f32(
     int n, float a, const float* x, float* y,

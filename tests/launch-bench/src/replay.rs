@@ -3,29 +3,66 @@
 use crate::race::{BATCH, race, table};
 use crate::rig::{CONFIG, LEN, On, Ours, Theirs, kernels};
 use anyhow::{Result, ensure};
-use cuda_rt::{Launch, Replay};
+use cuda_rt::{Buffer, Launch, Replay, Stream};
 use cudarc::driver::PushKernelArg;
 
 const ROUNDS: usize = 301;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+enum Kernel {
+    FourArguments,
+    TwentyFourArguments,
+    /// The first, written for programmatic launches and launched as one.
+    Programmatic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
-    Replay,
+    Replay(Kernel),
     /// What the GPU takes for the graphs alone.
     ReplayWithNoChange,
     /// The same if each kernel returns at once.
     ReplayOfIdleKernels,
-    Plain,
+    Plain(Kernel),
     CudarcOnItsDefaultStream,
 }
 
-const WAYS: [Way; 5] = [
-    Way::Replay,
+const WAYS: [Way; 9] = [
+    Way::Replay(Kernel::FourArguments),
+    Way::Replay(Kernel::TwentyFourArguments),
+    Way::Replay(Kernel::Programmatic),
     Way::ReplayWithNoChange,
     Way::ReplayOfIdleKernels,
-    Way::Plain,
+    Way::Plain(Kernel::FourArguments),
+    Way::Plain(Kernel::TwentyFourArguments),
+    Way::Plain(Kernel::Programmatic),
     Way::CudarcOnItsDefaultStream,
 ];
+
+impl Kernel {
+    fn batch(
+        self,
+        stream: &Stream,
+        (n, a): (i32, f32),
+        x: &Buffer<f32>,
+        y: &mut Buffer<f32>,
+    ) -> cuda_rt::Result<()> {
+        let (launch, s) = (Launch::grid(1).block(LEN), n as usize);
+        (0..BATCH).try_for_each(|_| unsafe {
+            let y = &mut *y;
+            match self {
+                Self::FourArguments => kernels::small_f32::launch(stream, launch, n, a, x, y),
+                Self::TwentyFourArguments => kernels::large_f32::launch(
+                    stream, launch, n, a, x, y, x, x, x, x, x, x, s, s, s, s, s, s, s, s, s, s, s,
+                    s, s, s,
+                ),
+                Self::Programmatic => {
+                    kernels::dependent_f32::launch(stream, launch.programmatic(), n, a, x, y)
+                }
+            }
+        })
+    }
+}
 
 pub fn run() -> Result<()> {
     for (batches, title) in [(1, "a wait after each"), (10, "a wait after every tenth")] {
@@ -44,18 +81,15 @@ pub fn run() -> Result<()> {
                     ((LEN - turn) as i32, (1 + turn) as f32)
                 };
                 expected += a * BATCH as f32;
-                let mut plain = || {
-                    let (launch, x, y) =
-                        (Launch::grid(1).block(LEN), &inputs[turn], &mut outputs[turn]);
-                    (0..BATCH).try_for_each(|_| unsafe {
-                        kernels::small_f32::launch(stream, launch, n, a, x, &mut *y)
-                    })
+                let mut batch = |kernel: Kernel| {
+                    kernel.batch(stream, (n, a), &inputs[turn], &mut outputs[turn])
                 };
                 match way {
-                    Way::Replay | Way::ReplayWithNoChange | Way::ReplayOfIdleKernels => {
-                        replay.run(stream, plain)?
+                    Way::Replay(kernel) => replay.run(stream, || batch(kernel))?,
+                    Way::ReplayWithNoChange | Way::ReplayOfIdleKernels => {
+                        replay.run(stream, || batch(Kernel::FourArguments))?
                     }
-                    Way::Plain => plain()?,
+                    Way::Plain(kernel) => batch(kernel)?,
                     Way::CudarcOnItsDefaultStream => {
                         for _ in 0..BATCH {
                             let mut builder = theirs.stream.launch_builder(&theirs.function);
@@ -78,7 +112,10 @@ pub fn run() -> Result<()> {
             ours.total()? + theirs.total()? == expected,
             "some launches had the wrong arguments"
         );
-        ensure!(states[0].0.counts().replayed == BATCH, "the launches were not replayed");
+        for (way, (replay, _)) in WAYS.iter().zip(&states) {
+            let is_plain = matches!(way, Way::Plain(_) | Way::CudarcOnItsDefaultStream);
+            ensure!(is_plain || replay.counts().replayed == BATCH, "{way:?} made no graphs");
+        }
         table(
             &format!("A launch in batches of {BATCH}, with {title}"),
             &WAYS,

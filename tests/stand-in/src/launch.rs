@@ -25,6 +25,18 @@ impl Node {
     }
 }
 
+/// A node of a graph, which must be a chain.
+#[derive(Clone)]
+struct Link {
+    index: usize,
+    /// How it follows the one before, if it does: `~` stands for a programmatic edge.
+    edge: Option<&'static str>,
+    text: String,
+    attributes: String,
+}
+
+type Graph = Vec<*mut Link>;
+
 driver! {
     cuLaunchKernel(
         function: &Function, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: usize,
@@ -47,23 +59,37 @@ driver! {
     cuOccupancyMaxActiveClusters(clusters: *mut i32, _function: &Function, _config: &Config) { *clusters = 10 }
     cuOccupancyMaxPotentialClusterSize(size: *mut i32, _function: &Function, _config: &Config) { *size = 16 }
 
-    cuGraphCreate(graph: *mut *mut Vec<String>, _flags: u32) { *graph = Box::into_raw(Box::default()) }
-    cuGraphDestroy(graph: *mut Vec<String>) { drop(Box::from_raw(graph)) }
-    cuGraphAddKernelNode(index: *mut usize, graph: &mut Vec<String>, after: *const usize, count: usize, node: &Node) {
-        if count != graph.len().min(1) || count == 1 && *after != graph.len() - 1 {
+    cuGraphCreate(graph: *mut *mut Graph, _flags: u32) { *graph = Box::into_raw(Box::default()) }
+    cuGraphDestroy(graph: *mut Graph) { Box::from_raw(graph).into_iter().for_each(|link| drop(Box::from_raw(link))) }
+    cuGraphAddKernelNode(link: *mut *mut Link, graph: &mut Graph, after: *const *mut Link, count: usize, node: &Node) {
+        if count > 1 || count == 1 && Some(&*after) != graph.last() {
             return INVALID_VALUE;
         }
-        *index = graph.len();
-        graph.push(node.text());
+        let edge = (count == graph.len().min(1)).then_some("");
+        *link = Box::into_raw(Box::new(Link { index: graph.len(), edge, text: node.text(), attributes: String::new() }));
+        graph.push(*link);
     }
-    cuGraphInstantiateWithFlags(executable: *mut *mut Vec<String>, graph: *const Vec<String>, _flags: u64) {
+    cuGraphKernelNodeSetAttribute(link: &mut Link, id: u32, value: &[u32; 3]) { link.attributes += &format!("+{id}{value:?}") }
+    cuGraphAddDependencies_v2(_graph: &Graph, from: &&Link, to: &*mut Link, edge: &[u8; 8], count: usize) {
+        if count != 1 || from.index + 1 != (**to).index || *edge != [1, 0, 1, 0, 0, 0, 0, 0] || (**to).edge.replace("~").is_some() {
+            return INVALID_VALUE;
+        }
+    }
+    cuGraphInstantiateWithFlags(executable: *mut *mut Vec<Link>, graph: &Graph, _flags: u64) {
+        let links = Vec::from_iter(graph.iter().map(|&link| (*link).clone()));
+        if links.iter().any(|link| link.edge.is_none()) {
+            return INVALID_VALUE;
+        }
         log!("instantiate");
-        *executable = Box::into_raw(Box::new((*graph).clone()));
+        *executable = Box::into_raw(Box::new(links));
     }
-    cuGraphExecKernelNodeSetParams(executable: *mut Vec<String>, index: usize, node: &Node) {
-        log!("patch {index}");
-        (&mut *executable)[index] = node.text();
+    cuGraphExecKernelNodeSetParams(executable: &mut Vec<Link>, link: &Link, node: &Node) {
+        log!("patch {}", link.index);
+        executable[link.index].text = node.text();
     }
-    cuGraphLaunch(executable: *const Vec<String>, stream: usize) in stream { log!("{stream}: graph {}", (*executable).join(" ")) }
-    cuGraphExecDestroy(executable: *mut Vec<String>) { drop(Box::from_raw(executable)) }
+    cuGraphLaunch(executable: *const Vec<Link>, stream: usize) in stream {
+        let text = |link: &Link| format!(" {}{}{}", link.edge.unwrap_or_default(), link.text, link.attributes);
+        log!("{stream}: graph{}", String::from_iter((*executable).iter().map(text)));
+    }
+    cuGraphExecDestroy(executable: *mut Vec<Link>) { drop(Box::from_raw(executable)) }
 }

@@ -10,6 +10,7 @@ mod capture;
 mod foreign;
 mod launches;
 mod memory;
+mod modern;
 mod programs;
 mod replay;
 mod streams;

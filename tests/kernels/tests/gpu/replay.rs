@@ -32,6 +32,9 @@ enum Step {
     Download,
     SetVariable,
     Cooperative,
+    Programmatic,
+    /// In clusters of two or, in a few runs, of four.
+    Clustered,
     OtherStream,
     OtherThread,
     IgnoredError,
@@ -48,6 +51,7 @@ fn draw(rng: &mut Rng) -> Step {
         Download,
         SetVariable,
         Cooperative,
+        Clustered,
         OtherStream,
         OtherThread,
         IgnoredError,
@@ -56,7 +60,7 @@ fn draw(rng: &mut Rng) -> Step {
     let steps = if rng.u8(..7) == 0 {
         &rare[..]
     } else {
-        &[Mix, Mix, Mix, Stir, Stir, Bump, Temporary, Replace]
+        &[Mix, Mix, Programmatic, Programmatic, Stir, Stir, Bump, Temporary, Replace]
     };
     steps[rng.usize(..steps.len())]
 }
@@ -99,6 +103,9 @@ impl World<'_> {
                 counter::count::write(other, &(counter::count::read(other)? ^ salt as i32))
             }
             Step::Cooperative => mix(stream, launch.cooperative(), from, to),
+            Step::Programmatic => mix(stream, launch.programmatic(), from, to),
+            Step::Clustered if stream.device().compute_capability().major < 9 => Ok(()),
+            Step::Clustered => mix(stream, launch.cluster(2 << u32::from(salt % 8 == 0)), from, to),
             Step::OtherStream => mix(other, launch, from, to),
             Step::OtherThread => std::thread::scope(|scope| {
                 let stream = self.streams[salt as usize % 2];

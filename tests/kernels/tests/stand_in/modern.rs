@@ -18,7 +18,7 @@ fn attributes_reach_the_driver() -> Result<()> {
     assert_eq!(ask(0, Launch::threads(257).cluster(16))?, "[16, 1, 1] with [(4, [16, 1, 1])]");
     let all = Launch::grid((4, 3)).block(32).cluster((2, 3)).cooperative().programmatic();
     assert_eq!(ask(0, all)?, "[4, 3, 1] with [(4, [2, 3, 1]), (2, [1, 0, 0]), (6, [1, 0, 0])]");
-    assert_eq!(ask(2, Launch::threads(1).programmatic())?, "[1, 1, 1] with []");
+    assert_eq!(ask(2, Launch::threads(1).programmatic())?, ask(2, Launch::threads(1))?);
     let a = stream(0);
     vouched::launch(&a, 600, 0.0, &a.zeros(1)?, &mut a.zeros(1)?)?;
     assert!(

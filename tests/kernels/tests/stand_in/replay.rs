@@ -132,3 +132,39 @@ fn graphs_start_short_and_grow() -> Result<()> {
     );
     Ok(())
 }
+
+/// Four launches of `n` threads: two that overlap, one in clusters and a cooperative one.
+fn modern(stream: &Stream, n: i32, cluster: u32) -> Result<()> {
+    let plain = Launch::threads(n);
+    [plain.programmatic(), plain.programmatic(), plain.cluster(cluster), plain.cooperative()]
+        .into_iter()
+        .try_for_each(|launch| unsafe { basics::saxpy::launch(stream, launch, n, 0.0, None, None) })
+}
+
+#[test]
+fn modern_launches_keep_their_modes_in_a_graph() -> Result<()> {
+    let (a, mut replay) = (stream(0), Replay::new());
+    let mut run = |n, cluster| replay.run(&a, || modern(&a, n, cluster)).map(|()| log(&[&a]));
+    run(1, 2).and(run(1, 2))?;
+    assert_eq!(
+        run(513, 2)?.last().unwrap(),
+        "a: graph saxpy<3>(513) ~saxpy<3>(513) saxpy<4>(513)+4[2, 1, 1] saxpy<3>(513)+2[1, 0, 0]"
+    );
+    assert_eq!(run(1, 4)?[2], "a: launch saxpy [4, 1, 1] with [(4, [4, 1, 1])]");
+    assert!(run(1, 4)?[1].contains("saxpy<4>(1)+4[4, 1, 1]"));
+    assert_error(run(1 << 20, 4), &["`saxpy`", "cooperative grid of 4096 blocks"]);
+    Ok(())
+}
+
+#[test]
+fn modern_launches_keep_their_modes_without_a_graph() -> Result<()> {
+    let (a, mut replay) = (stream(0), Replay::new());
+    replay.run(&a, || modern(&a, 1, 2))?;
+    log(&[]);
+    modern(&a, 1, 2)?;
+    let plainly = log(&[&a]);
+    fail_next(c"cuGraphAddDependencies_v2", 801);
+    replay.run(&a, || modern(&a, 1, 2))?;
+    assert_eq!((log(&[&a]), replay.counts().replayed), (plainly, 0));
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Cluster, cooperative and programmatic launches in a replay.
+
+use cuda_rt::{Launch, Replay, Result, Stream, gpu_test, kernel};
+
+#[kernel("kernels/modern.cu")]
+mod kernels {}
+
+#[gpu_test(min_arch = 90)]
+fn a_replayed_cooperative_grid_may_grow_and_shrink(stream: &Stream) -> Result<()> {
+    let launch = |blocks: usize| Launch::grid(blocks).block(256).cooperative();
+    let most = kernels::census::kernel().load(stream.device())?.resident_blocks(launch(1))?;
+    let (most, mut arrived, mut replay) = (most as usize, stream.zeros(1)?, Replay::new());
+    for blocks in [1, 2, most, 3, most - 1] {
+        let mut sums = stream.zeros(blocks)?;
+        replay.run(stream, || {
+            (0..3).try_for_each(|_| unsafe {
+                kernels::census::launch(stream, launch(blocks), &mut arrived, &mut sums)
+            })
+        })?;
+        assert_eq!(stream.download(&sums)?, vec![3 * blocks as u32; blocks]);
+    }
+    assert_eq!(replay.counts().replayed, 3);
+    Ok(())
+}
+
+#[gpu_test(min_arch = 90)]
+fn replayed_clusters_keep_their_size(stream: &Stream) -> Result<()> {
+    let mut replay = Replay::new();
+    for size in [2, 8, 1] {
+        for blocks in [8, 16, 800, 24] {
+            let (launch, mut sums) = (Launch::grid(blocks).block(32), stream.zeros(blocks)?);
+            replay.run(stream, || unsafe {
+                kernels::clustered::launch(stream, launch.cluster(size), &mut sums)?;
+                kernels::paired::launch(stream, launch, &mut sums)?;
+                kernels::clustered::launch(stream, launch, &mut sums)
+            })?;
+            assert_eq!(stream.download(&sums)?, vec![size + 2 + 1; blocks]);
+        }
+        assert_eq!(replay.counts().replayed, 3);
+    }
+    Ok(())
+}
+
+/// A programmatic kernel that never waits must not let later work pass the kernel ahead of it.
+#[gpu_test(min_arch = 90)]
+fn replayed_programmatic_launches_stay_in_order(stream: &Stream) -> Result<()> {
+    let (plain, mut replay) = (Launch::grid(1).block(1), Replay::new());
+    let early = plain.programmatic();
+    for first in 1..=9 {
+        let mut number = stream.zeros(1)?;
+        replay.run(stream, || unsafe {
+            kernels::append_late::launch(stream, early, first, &mut number)?;
+            kernels::append_late::launch(stream, early, 8, &mut number)?;
+            kernels::bystander::launch(stream, early)?;
+            kernels::append_late::launch(stream, plain, 1, &mut number)?;
+            kernels::append_late::launch(stream, early, 9, &mut number)?;
+            kernels::bystander::launch(stream, early)
+        })?;
+        assert_eq!(stream.download(&number)?, [first * 1000 + 819]);
+    }
+    assert_eq!(replay.counts().replayed, 6);
+    Ok(())
+}
