@@ -62,7 +62,12 @@ impl Node {
         // SAFETY: each argument has its size, and `next` has their sum.
         unsafe {
             for (&from, &size) in params.iter().zip(&self.sizes) {
-                to.copy_from_nonoverlapping(from.cast(), size);
+                // A constant length is one move where any other is a call.
+                match size {
+                    4 => to.copy_from_nonoverlapping(from.cast(), 4),
+                    8 => to.copy_from_nonoverlapping(from.cast(), 8),
+                    _ => to.copy_from_nonoverlapping(from.cast(), size),
+                }
                 to = to.add(size);
             }
             freeze(next.as_mut_ptr());

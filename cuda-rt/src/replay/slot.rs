@@ -11,9 +11,13 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The most launches in the first segment after other work. Each later one takes twice as many as all
-/// before it, so the GPU starts early and runs one graph while the thread patches the next.
-const FIRST_SEGMENT: usize = 8;
+/// The most launches in a segment that follows `streak` others with no other work in between.
+///
+/// A short first one starts the GPU early. It then runs one graph while the thread patches the next,
+/// and runs dry if they grow faster: patching a kernel can take two thirds of the time to run it.
+fn segment_limit(streak: usize) -> usize {
+    (streak / 2).max(16)
+}
 
 /// It lives in the stream, since any thread that needs the stream's work must be able to flush it.
 #[derive(Default)]
@@ -89,7 +93,7 @@ impl Slot {
                 run.segment().record(call, name, parameters, params);
             }
         }
-        match run.segment().len() >= FIRST_SEGMENT.max(2 * run.streak) {
+        match run.segment().len() >= segment_limit(run.streak) {
             true => run.flush(queue),
             false => Ok(()),
         }

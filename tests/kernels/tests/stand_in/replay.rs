@@ -123,12 +123,12 @@ fn a_replay_inside_a_replay_or_a_capture_is_plain() -> Result<()> {
 fn graphs_start_short_and_grow() -> Result<()> {
     let (a, mut replay) = (stream(0), Replay::new());
     for _ in 0..2 {
-        replay.run(&a, || launch(&a, &[1; 200]).and(a.synchronize()).and(launch(&a, &[1; 9])))?;
+        replay.run(&a, || launch(&a, &[1; 200]).and(a.synchronize()).and(launch(&a, &[1; 17])))?;
     }
     let graphs = log(&[]).into_iter().filter(|line| line.contains("graph"));
     assert_eq!(
         Vec::from_iter(graphs.map(|line| line.matches("saxpy").count())),
-        [8, 16, 48, 128, 8]
+        [16, 16, 16, 24, 36, 54, 38, 16]
     );
     Ok(())
 }
