@@ -20,7 +20,7 @@ pub(super) enum Piece {
     Shard,
     /// All of the user's code.
     Trimmed,
-    /// The very text, with no shortcut.
+    /// All of the text, with no shortcut.
     Plain,
 }
 

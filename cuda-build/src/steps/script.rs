@@ -170,7 +170,10 @@ impl Session<'_> {
         let link = dir.path().join(PLACE);
         fs::create_dir(link.with_file_name("")).doing("create", &link)?;
         #[cfg(unix)]
-        std::os::unix::fs::symlink(library.path(), &link).doing("create", &link)?;
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        use std::os::windows::fs::symlink_file as symlink;
+        symlink(library.path(), &link).doing("create", &link)?;
         *arg = format!("-nvvmpath={}", dir.path().display());
         Ok(Some(dir))
     }

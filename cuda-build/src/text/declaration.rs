@@ -29,6 +29,7 @@ pub(super) struct Declaration {
     pub body: Option<Range<usize>>,
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     tokens: &'a [Token],
     at: usize,
@@ -48,28 +49,7 @@ struct Reader<'a> {
 
 impl Declaration {
     pub fn read(tokens: &[Token], start: usize) -> Self {
-        let (
-            found,
-            last,
-            qualifier,
-            class_key,
-            is_alias,
-            is_constexpr,
-            in_initializer,
-            after_colon,
-        ) = Default::default();
-        let mut reader = Reader {
-            tokens,
-            at: start,
-            found,
-            last,
-            qualifier,
-            class_key,
-            is_alias,
-            is_constexpr,
-            in_initializer,
-            after_colon,
-        };
+        let mut reader = Reader { tokens, at: start, ..Reader::default() };
         while reader.step() {}
         let mut found = reader.found;
         found.end = reader.at.clamp(start + 1, tokens.len());
