@@ -2,7 +2,7 @@
 //!
 //! Only its concrete types are trusted: anyone can implement its traits in safe code.
 
-use crate::driver::sys::Handle;
+use crate::driver::{self, sys::Handle};
 use crate::error::cold;
 use crate::memory::{Address, Held, pointer_arguments};
 use crate::stream::Target;
@@ -33,14 +33,26 @@ fn hold<'a>(
     stream: &'a Target<'a>,
     access: impl FnOnce(&'a CudaStream) -> (u64, SyncOnDrop<'a>),
 ) -> Result<Held<'a>> {
+    let access = |stream: &'a CudaStream| {
+        let (context, (address, guard)) = (stream.context(), access(stream));
+        // cudarc only notes a wait that failed.
+        if context.is_managing_stream_synchronization()
+            && let Err(error) = context.check_err()
+        {
+            // It would record a use that follows none of the earlier ones.
+            std::mem::forget(guard);
+            return Err(driver::failure("cudarc's wait for a slice", error.0 as u32));
+        }
+        Ok((address, guard))
+    };
     // cudarc orders the streams of one `CudaContext` value, and knows nothing of others.
     let (mut held, guard) = match stream.cudarc {
         Some(peer) if Arc::ptr_eq(peer.context(), owner.context()) => {
-            let (address, guard) = access(peer);
+            let (address, guard) = access(peer)?;
             (Held::bare(address), guard)
         }
         _ => cold(|| {
-            let (home, (address, guard)) = (owner.target()?, access(owner));
+            let (home, (address, guard)) = (owner.target()?, access(owner)?);
             Held::visit(address, home, stream).map(|held| (held, guard))
         })?,
     };

@@ -231,7 +231,8 @@ impl State {
                 )? as usize,
                 reserved_shared_bytes: attribute(
                     sys::DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
-                )? as usize,
+                )
+                .unwrap_or(0) as usize,
                 multiprocessors: attribute(sys::DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             },
             // SAFETY: the call only stores a handle.

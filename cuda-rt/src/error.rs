@@ -45,6 +45,8 @@ pub enum Error {
     WrongDevice { owner: usize, stream: usize },
     /// Another library's stream or memory is not in the primary context of GPU `ordinal`.
     WrongContext { ordinal: usize },
+    /// Work outside a graph capture needs memory that a stream inside it used last.
+    Capturing,
     /// This release does not know the limits of the GPU.
     UnknownArch(crate::UnknownArch),
     /// Tuning, or reading its saved result, has a `problem`.
@@ -114,7 +116,7 @@ impl Error {
         let kernel = kernel.to_owned();
         match self {
             Self::Driver(error) => Self::Launch { kernel, error },
-            Self::WrongDevice { .. } | Self::WrongContext { .. } => {
+            Self::WrongDevice { .. } | Self::WrongContext { .. } | Self::Capturing => {
                 Self::Arguments { kernel, problem: self.to_string() }
             }
             other => other,
@@ -201,6 +203,10 @@ impl fmt::Display for Error {
                     "a stream or slice is not in the primary context of GPU {ordinal}; open that with `CudaContext::new`"
                 )
             }
+            Self::Capturing => f.write_str(
+                "the memory was last used on a stream that is now being captured, and this one is not; \
+                 end the capture first, or join it with `Stream::record` and `Stream::wait`",
+            ),
             Self::InvalidValue { ty, index } => {
                 write!(
                     f,

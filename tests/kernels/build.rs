@@ -16,6 +16,7 @@ fn main() -> Result<()> {
         .file("kernels/planted.cu")
         .file("kernels/sequence.cu")
         .file_with("kernels/modern.cu", |f| f.min_arch(90))
+        .file_with("kernels/sequence.cu", |f| f.name("old-sequence").virtual_arch(75))
         .file_with("kernels/awkward.cu", |f| f.constant("N"))
         .file_with(REDUCE, |f| f.name("reduce").block_sizes("BLOCK_SIZE", [64, 192, 256]))
         .compile();

@@ -81,7 +81,9 @@ pub(crate) fn version() -> Result<String> {
 
 /// The CUDA version that brought `function`.
 pub(crate) fn since(function: &str) -> Option<String> {
-    sys::SINCE.iter().find(|(name, _)| *name == function).map(|&(_, version)| release(version))
+    let &(_, version) = sys::SINCE.iter().find(|(name, _)| *name == function)?;
+    // The calls for clusters bear the numbers 11.6 and 11.7, but came out with Hopper.
+    Some(release(if (11060..11080).contains(&version) { 11080 } else { version }))
 }
 
 fn release(version: i32) -> String {

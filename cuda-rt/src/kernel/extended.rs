@@ -14,7 +14,7 @@ impl Function {
     /// The block, the shared memory and the cluster are those of `launch`. An empty launch has none.
     pub fn resident_blocks(&self, launch: Launch) -> Result<u64> {
         const NAME: &str = "the kernel";
-        let Some(shape) = self.prepare(NAME, &launch)? else { return Ok(0) };
+        let Some(shape) = self.prepare(NAME, &launch.with_any_grid())? else { return Ok(0) };
         self.allow_cluster(NAME, &shape)?;
         self.residency(&shape)
     }
@@ -39,9 +39,8 @@ impl Function {
                 ));
             }
         }
-        // Overlap is only ever a permission, so older GPUs do without.
-        let can_overlap = self.device().compute_capability().major >= 9;
-        Ok(Mode { is_programmatic: shape.mode.is_programmatic && can_overlap, ..shape.mode })
+        // Overlap is only ever a permission, so older code does without, also on a newer GPU.
+        Ok(Mode { is_programmatic: shape.mode.is_programmatic && self.can_overlap, ..shape.mode })
     }
 
     /// Checks the cluster's size, and opts in where that is beyond the portable one.

@@ -16,6 +16,8 @@ pub struct Function {
     device: Device,
     /// Whether its module's variables, or the debug switch, have a part in each launch.
     pub(super) needs_escort: bool,
+    /// Whether its source was compiled for sm_90 or later, and so can wait for the kernel ahead of it.
+    pub(super) can_overlap: bool,
     pub(super) handle: sys::Handle,
     /// Unlike the handle, it is never used again once the module is unloaded.
     pub(super) id: u64,
@@ -63,6 +65,7 @@ impl Function {
             dynamic_shared_bytes: resources.dynamic_shared_bytes,
             static_shared_bytes: resources.static_shared_bytes,
         };
+        let can_overlap = attribute(sys::FUNC_ATTRIBUTE_PTX_VERSION)? >= 90;
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = COUNT.fetch_add(1, Ordering::Relaxed);
         let (device, needs_escort) = (module.device, module.has_variables() || switches::sync());
@@ -70,6 +73,7 @@ impl Function {
             module,
             device,
             needs_escort,
+            can_overlap,
             handle,
             id,
             rules,

@@ -86,10 +86,15 @@ impl Launch {
     /// Lets the kernel start before the one ahead of it ends: programmatic dependent launch.
     ///
     /// It must call `cudaGridDependencySynchronize()` before it touches memory that earlier work
-    /// uses. Below sm_90 it starts afterwards, like any other.
+    /// uses. Code that was compiled for less than sm_90 starts afterwards, on any GPU.
     #[inline]
     pub fn programmatic(self) -> Self {
         Self { is_programmatic: true, ..self }
+    }
+
+    /// The same blocks, in a grid that is rounded up to whole clusters.
+    pub(crate) fn with_any_grid(self) -> Self {
+        Self { counts_blocks: false, ..self }
     }
 }
 

@@ -1,6 +1,7 @@
-//! Getting and returning device memory: in stream order where the GPU has memory pools.
+//! Getting device memory: in stream order where the GPU has memory pools.
 
-use crate::driver::{call, query};
+use super::release::release_postponed;
+use crate::driver::query;
 use crate::stream::Queue;
 use crate::{DeviceRepr, Error, Result};
 
@@ -18,6 +19,7 @@ pub fn allocate(queue: &'static Queue, bytes: usize) -> Result<u64> {
     if bytes == 0 {
         return Ok(0);
     }
+    release_postponed();
     // SAFETY: the stream is alive, and the calls only store an address.
     let ask = || unsafe {
         match queue.device.abilities().memory_pools {
@@ -34,23 +36,5 @@ pub fn allocate(queue: &'static Queue, bytes: usize) -> Result<u64> {
             queue.device.enter(ask)
         }
         result => result,
-    }
-}
-
-/// Frees `address` after all that `queue` holds.
-///
-/// # Safety
-/// It must come from [`allocate`], and nothing else may use it any more.
-pub unsafe fn free(queue: &'static Queue, address: u64) -> Result<()> {
-    // SAFETY: the caller gives it up, and each branch frees it behind the stream's work.
-    unsafe {
-        if !queue.device.abilities().memory_pools {
-            queue.target().synchronize()?;
-            queue.device.enter(|| call!(cuMemFree_v2(address)))
-        } else if queue.replay.is_open() && queue.replay.free_later(address) {
-            Ok(())
-        } else {
-            queue.device.enter(|| call!(cuMemFreeAsync(address, queue.handle)))
-        }
     }
 }

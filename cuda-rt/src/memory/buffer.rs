@@ -1,5 +1,6 @@
 //! Owned device memory.
 
+use super::release::release;
 use super::view::Span;
 use super::{Usage, allocation};
 use crate::{DevicePtr, DeviceRepr, Result, Stream, View, ViewMut};
@@ -47,11 +48,12 @@ impl<T: DeviceRepr> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        let home = self.usage.home();
-        // Where the readers cannot be waited for, the memory leaks rather than being freed under them.
-        if !self.span.start.is_null() && self.usage.write(home).is_ok() {
-            // SAFETY: this is the only owner, and `home` now follows every use.
-            _ = unsafe { allocation::free(home, self.span.start.as_raw()) };
+        if !self.span.start.is_null() {
+            let unused = Usage::new(self.usage.home());
+            // SAFETY: this is the only owner.
+            unsafe {
+                release(std::mem::replace(&mut self.usage, unused), self.span.start.as_raw())
+            };
         }
     }
 }

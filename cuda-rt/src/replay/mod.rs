@@ -53,6 +53,8 @@ impl Replay {
 
     /// Runs `work`. When this returns or unwinds, all its launches are queued on `stream`.
     ///
+    /// If another run is under way on that stream, they join it instead.
+    ///
     /// # Errors
     /// That of `work`, or of a launch that was held back and then refused by the driver.
     pub fn run<T>(&mut self, stream: &Stream, work: impl FnOnce() -> Result<T>) -> Result<T> {

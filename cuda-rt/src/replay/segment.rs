@@ -108,7 +108,9 @@ impl Segment {
     fn launch_plainly(&mut self, queue: &'static Queue) -> Result<()> {
         queue.device.enter(|| {
             // SAFETY: each node was vouched for in this run.
-            self.nodes.iter_mut().try_for_each(|node| unsafe { node.submit(queue.handle) })
+            let results = self.nodes.iter_mut().map(|node| unsafe { node.submit(queue.handle) });
+            // Each was promised to its caller, so one that fails does not stop the others.
+            results.fold(Ok(()), Result::and)
         })
     }
 }

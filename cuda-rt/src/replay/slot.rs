@@ -3,8 +3,8 @@
 use super::Replay;
 use super::segment::Segment;
 use crate::device::lock;
-use crate::driver::call;
 use crate::kernel::{Call, Parameter};
+use crate::memory::free_behind;
 use crate::stream::Queue;
 use crate::{Error, Result};
 use std::ffi::c_void;
@@ -102,7 +102,7 @@ impl Slot {
     /// Takes over the freeing of `address`, if launches are held back.
     ///
     /// # Safety
-    /// It must be pool memory that nothing uses after the stream's work so far.
+    /// It must be memory of this crate that nothing uses after the stream's work so far.
     pub unsafe fn free_later(&self, address: u64) -> bool {
         let mut slot = lock(&self.run);
         let is_holding =
@@ -149,7 +149,7 @@ impl Run {
         let result = step(self.segment(), queue);
         for address in self.frees.drain(..) {
             // SAFETY: its owner gave it up, and each launch that uses it is now queued or abandoned.
-            _ = queue.device.enter(|| unsafe { call!(cuMemFreeAsync(address, queue.handle)) });
+            unsafe { free_behind(queue, address) };
         }
         result.inspect_err(|error| _ = self.failure.get_or_insert_with(|| error.clone()))
     }

@@ -2,7 +2,7 @@
 
 use super::Queue;
 use crate::driver::{call, sys};
-use crate::{Device, Event, Result};
+use crate::{Device, Error, Event, Result};
 use std::marker::PhantomData;
 
 /// What a kernel can be launched on: a [`Stream`](crate::Stream), a [`RawStream`](crate::RawStream)
@@ -88,8 +88,11 @@ impl Target<'_> {
     /// Makes later work wait for what `earlier` holds now.
     pub(crate) fn follow(&self, earlier: &Target<'_>) -> Result<()> {
         earlier.device.expect(self.device)?;
-        if self.is_capturing()? && !earlier.is_capturing()? {
-            return earlier.synchronize_beside_capture();
+        match (self.is_capturing()?, earlier.is_capturing()?) {
+            (true, false) => return earlier.synchronize_beside_capture(),
+            // An event would draw this stream into the capture, where its work would not run.
+            (false, true) => return Err(Error::Capturing),
+            _ => {}
         }
         let event = Event::new(self.device, sys::EVENT_DISABLE_TIMING)?;
         event.record(earlier)?;

@@ -5,6 +5,7 @@
 // Every block adds the number of blocks to its sum, which it learns only once all have arrived.
 extern "C" __global__ void census(unsigned* arrived, unsigned* sums) {
     auto grid = cooperative_groups::this_grid();
+    cudaGridDependencySynchronize();
     if (threadIdx.x == 0) atomicAdd(arrived, 1);
     grid.sync();
     if (threadIdx.x == 0) sums[blockIdx.x] += *arrived;

@@ -1,6 +1,6 @@
 //! A stand-in for the CUDA driver. It keeps memory on the host, runs no kernel, and records what each
 //! thread asks of it. It lacks the functions that came with driver 12.4, and `cuMemGetInfo_v2`.
-//! Only its sm_90 GPUs have clusters, and its sm_70 has no memory pools.
+//! Only its sm_90 GPUs have clusters, and its sm_70 has only the attributes of CUDA 10.
 //!
 //! Handles are small numbers: a context is its GPU's ordinal plus one, a stream's remainder by
 //! eight is its context, and an event holds the stream and the time that it was recorded at.
@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
 
 /// The compute capability of each GPU.
 const GPUS: [(i32, i32); 4] = [(9, 0), (9, 0), (7, 5), (7, 0)];
+/// Marks the handle of a module that was loaded as text.
+const TEXT: usize = 1 << 40;
 const INVALID_VALUE: u32 = 1;
 const INVALID_CONTEXT: u32 = 201;
 
@@ -34,6 +36,8 @@ static FUNCTIONS: Mutex<BTreeMap<(usize, CString), &'static Function>> =
 
 struct Function {
     name: String,
+    /// What its source was compiled for: its GPU, unless it was loaded as text, which counts as sm_75.
+    arch: i32,
     dynamic_shared_limit: AtomicI32,
 }
 
@@ -99,7 +103,7 @@ driver! {
             76 => GPUS[device as usize].1,
             95 => 1,
             97 => 100_000,
-            111 => if GPUS[device as usize].0 >= 8 { 1024 } else { 0 },
+            111 if GPUS[device as usize] > (7, 0) => if GPUS[device as usize].0 >= 8 { 1024 } else { 0 },
             115 => (GPUS[device as usize] > (7, 0)).into(),
             120 if GPUS[device as usize].0 >= 9 => 1,
             _ => return INVALID_VALUE,
@@ -125,13 +129,15 @@ driver! {
     cuEventDestroy_v2(event: *mut [usize; 2]) { drop(Box::from_raw(event)) }
 
     cuModuleLoadDataEx(module: *mut usize, image: *const u32, _count: u32, _options: *mut u32, _values: *mut *mut c_void) {
-        log!("load {}", if image.read_unaligned() == 0xba55_ed50 { "a fatbin" } else { "text" });
-        *module = new_handle();
+        let is_fatbin = image.read_unaligned() == 0xba55_ed50;
+        log!("load {}", if is_fatbin { "a fatbin" } else { "text" });
+        *module = new_handle() + if is_fatbin { 0 } else { TEXT };
     }
     cuModuleUnload(module: usize) in module { log!("unload") }
     cuModuleGetFunction(function: *mut *const Function, module: usize, name: *const c_char) in module {
         let name = CStr::from_ptr(name);
-        let new = || &*Box::leak(Box::new(Function { name: name.to_string_lossy().into_owned(), dynamic_shared_limit: 49152.into() }));
+        let (major, minor) = if module >= TEXT { (7, 5) } else { GPUS[CONTEXT.get() - 1] };
+        let new = || &*Box::leak(Box::new(Function { name: name.to_string_lossy().into_owned(), arch: major * 10 + minor, dynamic_shared_limit: 49152.into() }));
         *function = *FUNCTIONS.lock().unwrap().entry((module, name.to_owned())).or_insert_with(new);
     }
     cuModuleGetGlobal_v2(address: *mut u64, bytes: *mut usize, module: usize, name: *const c_char) in module {
@@ -141,6 +147,7 @@ driver! {
     cuFuncGetAttribute(value: *mut i32, which: u32, function: &Function) {
         *value = match which {
             0 => 1024,
+            5 => function.arch,
             8 => function.dynamic_shared_limit.load(Relaxed),
             _ => 0,
         }

@@ -15,7 +15,12 @@ driver! {
         log!("{stream}: allocate {bytes}");
         *address = allocate(bytes);
     }
-    cuMemFreeAsync(_address: u64, stream: usize) in stream { log!("{stream}: free") }
+    cuMemFreeAsync(_address: u64, stream: usize) in stream {
+        if CAPTURING.get() == stream {
+            return INVALID_VALUE;
+        }
+        log!("{stream}: free");
+    }
     cuMemsetD8Async(to: *mut u8, value: u8, bytes: usize, stream: usize) in stream {
         log!("{stream}: clear {bytes}");
         to.write_bytes(value, bytes);

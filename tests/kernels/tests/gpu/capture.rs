@@ -12,9 +12,10 @@ mod counter {}
 /// Captures `work` in the strictest mode, and runs the graph three times.
 fn thrice(stream: &Arc<CudaStream>, work: impl FnOnce() -> Result<()>) -> Result<()> {
     stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
-    work()?;
+    let result = work();
     let graph = stream
         .end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
+    result?;
     let graph = graph.unwrap().unwrap();
     (0..3).for_each(|_| graph.launch().unwrap());
     stream.synchronize().unwrap();
@@ -63,5 +64,55 @@ fn inside_a_replay(stream: &Stream) -> Result<()> {
     run().and_then(|()| run())?;
     thrice(&borrow(stream), run)?;
     assert_eq!(stream.download(&y)?, [20.0]);
+    Ok(())
+}
+
+#[gpu_test]
+fn other_streams_and_dropped_buffers_stay_out_of_it(other: &Stream, stream: &Stream) -> Result<()> {
+    const LEN: usize = 1 << 28;
+    let one = Launch::grid(1).block(1);
+    let (x, mut y) = (stream.upload(&[1f32])?, stream.zeros::<f32>(1)?);
+    let (read_here, mut written_here) = (other.zeros::<u8>(LEN)?, stream.zeros::<u8>(LEN)?);
+    stream.copy(&read_here, &mut written_here)?;
+    let addresses = [&read_here, &written_here].map(|it| it.as_ptr().as_raw());
+    thrice(&borrow(stream), || unsafe {
+        drop((read_here, written_here));
+        let refused = saxpy::launch(other, one, 0, 0.0, &x, None).unwrap_err();
+        assert!(refused.to_string().contains("being captured"), "{refused}");
+        saxpy::launch(stream, one, 1, 2.0, &x, &mut y)
+    })?;
+    assert_eq!(other.download(&y)?, [6.0]);
+    assert!(addresses.contains(&stream.zeros::<u8>(LEN)?.as_ptr().as_raw()), "nothing was freed");
+    Ok(())
+}
+
+#[gpu_test]
+fn a_second_stream_joins_it_by_an_event(other: &Stream, stream: &Stream) -> Result<()> {
+    let (x, mut y, one) = (stream.upload(&[1f32])?, stream.zeros::<f32>(1)?, Launch::threads(1));
+    thrice(&borrow(stream), || unsafe {
+        other.wait(&stream.record()?)?;
+        saxpy::launch(other, one, 1, 2.0, &x, &mut y)?;
+        saxpy::launch(stream, one, 1, 5.0, &x, &mut y)
+    })?;
+    assert_eq!(stream.download(&y)?, [21.0]);
+    Ok(())
+}
+
+/// cudarc waits for events from before the capture, which the driver refuses for its own work too.
+#[gpu_test]
+fn slices_of_cudarc_need_its_tracking_off() -> Result<()> {
+    let run = |is_tracking: bool| {
+        let context = CudaContext::new(0).unwrap();
+        if !is_tracking {
+            unsafe { context.disable_event_tracking() };
+        }
+        let stream = context.new_stream().unwrap();
+        let (x, mut y) = (stream.clone_htod(&[1f32]).unwrap(), stream.alloc_zeros(1).unwrap());
+        let launch = || unsafe { saxpy::launch(&stream, Launch::threads(1), 1, 2.0, &x, &mut y) };
+        thrice(&stream, launch).map(|()| stream.clone_dtoh(&y).unwrap())
+    };
+    assert_eq!(run(false)?, [6.0]);
+    let refused = run(true).unwrap_err().to_string();
+    assert!(refused.contains("CAPTURE_ISOLATION"), "{refused}");
     Ok(())
 }

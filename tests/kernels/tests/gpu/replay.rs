@@ -1,6 +1,6 @@
 //! Random sequences give the same results plainly and replayed. `REPLAY_SEED` draws others.
 
-use cuda_rt::{Buffer, Launch, Program, Replay, Result, Stream, args, gpu_test, kernel};
+use cuda_rt::{Buffer, Launch, Pinned, Program, Replay, Result, Stream, args, gpu_test, kernel};
 use fastrand::Rng;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -30,6 +30,8 @@ enum Step {
     Clear,
     Upload,
     Download,
+    /// From one buffer to another through pinned memory.
+    Stage,
     SetVariable,
     Cooperative,
     Programmatic,
@@ -49,6 +51,7 @@ fn draw(rng: &mut Rng) -> Step {
         Clear,
         Upload,
         Download,
+        Stage,
         SetVariable,
         Cooperative,
         Clustered,
@@ -68,6 +71,7 @@ fn draw(rng: &mut Rng) -> Step {
 struct World<'a> {
     streams: [&'a Stream; 2],
     buffers: [Buffer<u32>; 4],
+    staging: Pinned<u32>,
     /// All that the host gets to see.
     seen: Vec<String>,
 }
@@ -99,6 +103,14 @@ impl World<'_> {
             Step::Clear => stream.clear(to.slice_mut(..count as usize / 8)?),
             Step::Upload => stream.upload_into(&[salt; 5], to.slice_mut(2..7)?),
             Step::Download => stream.download(&*from).map(|it| self.seen.push(format!("{it:?}"))),
+            Step::Stage => {
+                stream.download_pinned(from.slice(..4)?, &mut self.staging, ..)?;
+                self.streams[salt as usize % 2].upload_pinned(
+                    &self.staging,
+                    ..,
+                    to.slice_mut(3..7)?,
+                )
+            }
             Step::SetVariable => {
                 counter::count::write(other, &(counter::count::read(other)? ^ salt as i32))
             }
@@ -130,7 +142,8 @@ fn observe(
 ) -> Result<(Vec<String>, usize)> {
     let (mut rng, mut replayed) = (Rng::with_seed(seed), 0);
     let buffers = [(); 4].map(|()| streams[0].upload(&[(); LEN].map(|()| rng.u32(..))).unwrap());
-    let mut world = World { streams, buffers, seen: Vec::new() };
+    let staging = streams[0].device().pinned(4)?;
+    let mut world = World { streams, buffers, staging, seen: Vec::new() };
     let mut steps = Vec::from_iter((0..rng.usize(1..40)).map(|_| (draw(&mut rng), rng.u64(..))));
     counter::count::write(streams[0], &0)?;
     for _ in 0..20 {

@@ -1,6 +1,6 @@
 use crate::assert_error;
 use crate::basics::saxpy;
-use crate::driver::{capture, log, log_of, stream};
+use crate::driver::{capture, fail_next, log, log_of, stream};
 use cuda_rt::{DevicePtr, Launch, RawStream, Result, Stream, args};
 
 use cudarc::driver::CudaContext;
@@ -37,6 +37,54 @@ fn a_capture_neither_waits_for_other_streams_nor_draws_them_in() -> Result<()> {
     unsafe { saxpy::launch(&b, one, 0, 0.0, None, &mut y) }?;
     assert_eq!(log(&[&a, &b]), ["a: synchronize", LAUNCH, "a: synchronize", LAUNCH]);
     Ok(())
+}
+
+#[test]
+fn memory_that_is_dropped_during_a_capture_is_freed_after_it() -> Result<()> {
+    for (gpu, expected) in [
+        (0, &["a: wait for b", "a: free", "b: free", "a: allocate 1", "a: clear 1"][..]),
+        (
+            3,
+            &[
+                "a: wait for b",
+                "a: synchronize",
+                "free",
+                "b: synchronize",
+                "free",
+                "allocate 1",
+                "a: clear 1",
+            ],
+        ),
+    ] {
+        let (a, b) = (stream(gpu), stream(gpu));
+        let (read_on_b, mut of_b) = (a.zeros::<u8>(1)?, b.zeros::<u8>(1)?);
+        b.copy(&read_on_b, &mut of_b)?;
+        capture(b.as_raw());
+        log(&[]);
+        assert_error(a.download(&of_b), &["being captured", "end the capture"]);
+        drop((read_on_b, of_b));
+        assert_eq!(log(&[]), [""; 0]);
+        capture(std::ptr::null_mut());
+        let _later = a.zeros::<u8>(1)?;
+        assert_eq!(log(&[&a, &b]), expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn nothing_is_launched_or_recorded_if_cudarc_cannot_wait_for_a_slice() {
+    let (ours, one) = (stream(0), Launch::threads(1));
+    let context = CudaContext::new(0).unwrap();
+    let (a, b) = (context.new_stream().unwrap(), context.new_stream().unwrap());
+    let mut y = a.alloc_zeros::<f32>(1).unwrap();
+    let mut launch = || unsafe { saxpy::launch(&b, one, 0, 0.0, None, &mut y) };
+    raw(&ours);
+    fail_next(c"cuStreamWaitEvent", 905);
+    assert_error(launch(), &["`saxpy`", "cudarc's wait", "ERROR_905"]);
+    assert!(!log(&[]).iter().any(|line| line.contains("launch")));
+    launch().unwrap();
+    let log = log_of(&[a.cu_stream().cast(), b.cu_stream().cast()]);
+    assert!(log.contains(&"b: wait for a".into()), "{log:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@ use crate::assert_error;
 use crate::basics::saxpy;
 use crate::driver::{log, stream};
 use cuda_rt::types::{TensorMap, f16};
-use cuda_rt::{Launch, Result, kernel};
+use cuda_rt::{DevicePtr, Launch, Program, Result, args, kernel};
 
 #[kernel("fixed/basics", name = "saxpy", unsafe(launch = Launch::threads(n).cluster(n / 256).cooperative()))]
 fn vouched(n: i32, a: f32, x: &[f32], y: &mut [f32]);
@@ -30,9 +30,23 @@ fn attributes_reach_the_driver() -> Result<()> {
 }
 
 #[test]
+fn code_for_an_older_gpu_never_starts_early() -> Result<()> {
+    let (a, early) = (stream(0), Launch::threads(1).programmatic());
+    let program = unsafe { Program::load(a.device(), include_str!("../../kernels/add.ptx")) }?;
+    let add = program.kernel(None, "float *, float, int")?;
+    unsafe { add.launch(&a, early, args![DevicePtr::<f32>::null(), 0f32, 0]) }?;
+    assert!(log(&[]).pop().unwrap().ends_with("1x1x1 of 256x1x1 with 0"));
+    Ok(())
+}
+
+#[test]
 fn impossible_launches_give_both_numbers() -> Result<()> {
     let blocks = |count: u32| Launch::grid(count).block(1024);
     assert_eq!(saxpy::kernel().load(stream(0).device())?.resident_blocks(blocks(1))?, 128);
+    assert_eq!(
+        saxpy::kernel().load(stream(0).device())?.resident_blocks(blocks(1).cluster(2))?,
+        20
+    );
     ask(0, blocks(128).cooperative())?;
     assert_error(ask(0, blocks(129).cooperative()), &["`saxpy`", "129 blocks", "the 128"]);
     assert_error(ask(0, blocks(22).cluster(2).cooperative()), &["22 blocks", "the 20"]);

@@ -105,6 +105,7 @@ fn without_a_graph_the_launches_are_plain_and_name_their_failure() -> Result<()>
     fail_next(c"cuLaunchKernel", 701);
     let ignoring = replay.run(&a, || launch(&a, &[1, 2, 3]).map(|()| _ = a.as_raw()));
     assert_error(ignoring, &["`saxpy`", "ERROR_701"]);
+    assert_eq!(log(&[&a]), [PLAIN; 2], "the launches behind the refused one still run");
     Ok(())
 }
 
