@@ -1,6 +1,6 @@
 //! Many threads, for long enough that a leak shows. `STRESS_LAUNCHES` shortens it for a sanitizer.
 
-#![cfg(target_os = "linux")]
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use cuda_rt::{Buffer, Device, Launch, Replay, Result, Stream, gpu_test, kernel};
 
@@ -25,14 +25,16 @@ fn work(device: Device, shared: &Buffer<f32>, batches: usize) -> Result<()> {
     Ok(())
 }
 
-/// The bytes in use on the host and on the GPU.
-fn usage(device: Device) -> Result<[usize; 2]> {
+/// The bytes that are allocated on the heap, also by the driver, that are resident, and that the GPU holds.
+fn usage(device: Device) -> Result<[usize; 3]> {
     device.synchronize()?;
+    // SAFETY: it only reads the allocator's counters, under their locks.
+    let heap = unsafe { libc::mallinfo2() };
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let resident =
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB"));
-    let memory = device.memory()?;
-    Ok([resident.unwrap().parse::<usize>().unwrap() << 10, memory.total - memory.free])
+    let (resident, memory) = (resident.unwrap().parse::<usize>().unwrap() << 10, device.memory()?);
+    Ok([heap.uordblks + heap.hblkhd, resident, memory.total - memory.free])
 }
 
 /// It has this executable to itself, since other tests would change the GPU's free memory.
@@ -52,9 +54,12 @@ fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<
     // The driver and the allocators size their pools in the first rounds.
     let before = round().and_then(|_| round())?;
     let after = (0..ROUNDS).map(|_| round()).collect::<Result<Vec<_>>>()?;
-    println!("bytes on the host and the GPU: {before:?}, then {after:?}");
-    let [host, gpu] = after[after.len() - 1];
-    // One byte for each launch is less than any allocation.
-    assert!(host < before[0] + 1_000_000 && gpu <= before[1]);
+    println!("bytes on the heap, resident and on the GPU: {before:?}, then {after:?}");
+    let [heap, resident, gpu] = after[after.len() - 1];
+    assert!(heap < before[0] + 100_000 && gpu <= before[2]);
+    // One byte for each launch is less than any allocation. A sanitizer lives in the same process, and
+    // the pages that it has freed but keeps vary by tens of megabytes between rounds.
+    let is_sanitized = std::fs::read_to_string("/proc/self/maps").unwrap().contains("libsanitizer");
+    assert!(is_sanitized || resident < before[1] + 1_000_000);
     Ok(())
 }
