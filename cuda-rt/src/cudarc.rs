@@ -3,7 +3,6 @@
 //! Only its concrete types are trusted: anyone can implement its traits in safe code.
 
 use crate::driver::{self, sys::Handle};
-use crate::error::cold;
 use crate::memory::{Address, Held, pointer_arguments};
 use crate::stream::Target;
 use crate::{AsStream, Device, DeviceRepr, Error, Result};
@@ -27,34 +26,38 @@ impl AsStream for CudaStream {
 }
 
 /// Holds memory that belongs to the stream `owner`. `access` is cudarc's way to use it on a stream.
-#[inline]
+#[inline(always)]
 fn hold<'a>(
     owner: &'a CudaStream,
     stream: &'a Target<'a>,
     access: impl FnOnce(&'a CudaStream) -> (u64, SyncOnDrop<'a>),
 ) -> Result<Held<'a>> {
-    let access = |stream: &'a CudaStream| {
-        let (context, (address, guard)) = (stream.context(), access(stream));
-        // cudarc only notes a wait that failed.
-        if context.is_managing_stream_synchronization()
-            && let Err(error) = context.check_err()
-        {
-            // It would record a use that follows none of the earlier ones.
-            std::mem::forget(guard);
-            return Err(driver::failure("cudarc's wait for a slice", error.0 as u32));
-        }
-        Ok((address, guard))
-    };
     // cudarc orders the streams of one `CudaContext` value, and knows nothing of others.
-    let (mut held, guard) = match stream.cudarc {
-        Some(peer) if Arc::ptr_eq(peer.context(), owner.context()) => {
-            let (address, guard) = access(peer)?;
-            (Held::bare(address), guard)
-        }
-        _ => cold(|| {
-            let (home, (address, guard)) = (owner.target()?, access(owner)?);
-            Held::visit(address, home, stream).map(|held| (held, guard))
-        })?,
+    let peer = stream.cudarc.filter(|peer| Arc::ptr_eq(peer.context(), owner.context()));
+    let (address, guard) = access(peer.unwrap_or(owner));
+    // On candle's default stream, for one, it tracks nothing, and its guard has no work.
+    if peer.is_some() && !owner.context().is_managing_stream_synchronization() {
+        std::mem::forget(guard);
+        return Ok(Held::bare(address));
+    }
+    hold_in_order(address, guard, owner, peer.is_none().then_some(stream))
+}
+
+/// The rest, for memory that cudarc tracks or that a `guest` stream borrows.
+fn hold_in_order<'a>(
+    address: u64,
+    guard: SyncOnDrop<'a>,
+    owner: &'a CudaStream,
+    guest: Option<&'a Target<'a>>,
+) -> Result<Held<'a>> {
+    // cudarc only notes a wait that failed. The guard would record a use that follows no earlier one.
+    if let Err(error) = owner.context().check_err() {
+        std::mem::forget(guard);
+        return Err(driver::failure("cudarc's wait for a slice", error.0 as u32));
+    }
+    let mut held = match guest {
+        Some(guest) => Held::visit(address, owner.target()?, guest)?,
+        None => Held::bare(address),
     };
     held.duty.get_or_insert_default().guard = Some(guard);
     Ok(held)

@@ -1,14 +1,17 @@
 //! Memory while a kernel that uses it is being queued.
 
 use crate::Result;
+use crate::error::cold;
 use crate::kernel::by_value;
 use crate::stream::Target;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 
 /// A pointer argument. Dropping it tells the memory's owner about the launch.
 pub struct Held<'a> {
     pub(crate) address: u64,
-    pub(crate) duty: Option<Duty<'a>>,
+    /// Boxed, since its events cost far more, and each cache line of a wrapper's frame shows in a launch.
+    pub(crate) duty: ManuallyDrop<Option<Box<Duty<'a>>>>,
 }
 
 /// What follows a launch where another library has the stream or the memory.
@@ -24,7 +27,7 @@ impl<'a> Held<'a> {
     /// An address that needs nothing after the launch.
     #[inline]
     pub(crate) fn bare(address: u64) -> Self {
-        Self { address, duty: None }
+        Self { address, duty: ManuallyDrop::new(None) }
     }
 
     /// Makes a launch on `guest` look like one on `home`: each waits for the other in turn.
@@ -45,6 +48,16 @@ impl<'a> Held<'a> {
     #[inline]
     pub fn place(&self) -> *mut c_void {
         by_value(&self.address)
+    }
+}
+
+impl Drop for Held<'_> {
+    /// One test that is inlined. The compiler's own code for a box is a call for each argument.
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.duty.is_some() {
+            cold(|| *self.duty = None);
+        }
     }
 }
 
