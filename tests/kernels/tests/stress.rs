@@ -57,9 +57,7 @@ fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<
     println!("bytes on the heap, resident and on the GPU: {before:?}, then {after:?}");
     let [heap, resident, gpu] = after[after.len() - 1];
     assert!(heap < before[0] + 100_000 && gpu <= before[2]);
-    // One byte for each launch is less than any allocation. A sanitizer lives in the same process, and
-    // the pages that it has freed but keeps vary by tens of megabytes between rounds.
-    let is_sanitized = std::fs::read_to_string("/proc/self/maps").unwrap().contains("libsanitizer");
-    assert!(is_sanitized || resident < before[1] + 1_000_000);
+    // One byte for each launch is less than any allocation.
+    assert!(resident < before[1] + 1_000_000);
     Ok(())
 }
