@@ -28,8 +28,11 @@ fn work(device: Device, shared: &Buffer<f32>, batches: usize) -> Result<()> {
 /// The bytes that are allocated on the heap, also by the driver, that are resident, and that the GPU holds.
 fn usage(device: Device) -> Result<[usize; 3]> {
     device.synchronize()?;
-    // SAFETY: it only reads the allocator's counters, under their locks.
-    let heap = unsafe { libc::mallinfo2() };
+    // SAFETY: under the allocator's locks, they return its free pages and read its counters.
+    let heap = unsafe {
+        libc::malloc_trim(0);
+        libc::mallinfo2()
+    };
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let resident =
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB"));
@@ -38,7 +41,10 @@ fn usage(device: Device) -> Result<[usize; 3]> {
 }
 
 /// It has this executable to itself, since other tests would change the GPU's free memory.
-#[gpu_test]
+///
+/// Free pages must not count as resident, or a sanitizer's short-lived blocks swing that figure by
+/// megabytes. `malloc_trim` returns the end of the first arena only, so there is no second.
+#[gpu_test(env(MALLOC_ARENA_MAX = "1"))]
 fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<()> {
     let (device, mut shared) = (stream.device(), stream.zeros(1)?);
     let launches = std::env::var("STRESS_LAUNCHES").map_or(1_000_000, |it| it.parse().unwrap());

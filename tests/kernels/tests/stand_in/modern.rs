@@ -2,7 +2,7 @@ use crate::assert_error;
 use crate::basics::saxpy;
 use crate::driver::{log, stream};
 use cuda_rt::types::{TensorMap, f16};
-use cuda_rt::{DevicePtr, Launch, Program, Result, args, kernel};
+use cuda_rt::{DevicePtr, Error, Launch, Program, Result, args, kernel};
 
 #[kernel("fixed/basics", name = "saxpy", unsafe(launch = Launch::threads(n).cluster(n / 256).cooperative()))]
 fn vouched(n: i32, a: f32, x: &[f32], y: &mut [f32]);
@@ -96,4 +96,17 @@ fn a_bad_tensor_map_names_its_rule() -> Result<()> {
         assert_error(map.build(), &["tensor map", expected]);
     }
     Ok(())
+}
+
+#[test]
+fn a_driver_without_clusters_is_told_the_release_that_brought_them() {
+    for (function, release) in [
+        ("cuGraphInstantiateWithFlags", "11.4"),
+        ("cuLaunchKernelEx", "11.8"),
+        ("cuOccupancyMaxActiveClusters", "11.8"),
+        ("cuTensorMapEncodeTiled", "12.0"),
+    ] {
+        let lacking = Err::<(), _>(Error::OldDriver { function });
+        assert_error(lacking, &[function, &format!("to CUDA {release} or later")]);
+    }
 }
