@@ -76,7 +76,7 @@ impl User {
         }
         match self.queue {
             Some(queue) if std::ptr::eq(queue, stream.0) => Ok(()),
-            Some(queue) => stream.0.target().follow(&queue.target()),
+            Some(queue) => stream.0.target().follow(&queue.target()).map(drop),
             None => stream.device().synchronize(),
         }
     }

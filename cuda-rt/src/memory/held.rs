@@ -65,7 +65,7 @@ impl Drop for Duty<'_> {
     fn drop(&mut self) {
         if let Some((home, guest)) = &self.visit {
             // If the thread cannot wait either, the context is lost and nothing runs any more.
-            _ = home.follow(guest).or_else(|_| guest.synchronize());
+            _ = home.follow(guest).map(drop).or_else(|_| guest.synchronize());
         }
     }
 }

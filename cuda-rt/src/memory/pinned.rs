@@ -164,10 +164,11 @@ impl Stream {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         // Where the copies cannot be waited for, the memory leaks rather than being freed under them.
-        if self.wait(&mut lock(&self.state)).is_ok() {
+        _ = self.device.beside_captures(|| {
+            self.wait(&mut lock(&self.state))?;
             // SAFETY: this is the only owner, and no copy runs.
-            _ = self.device.enter(|| unsafe { call!(cuMemFreeHost(self.start.as_ptr().cast())) });
-        }
+            unsafe { call!(cuMemFreeHost(self.start.as_ptr().cast())) }
+        });
     }
 }
 

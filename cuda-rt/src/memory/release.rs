@@ -1,19 +1,18 @@
 //! Returning device memory behind the work that uses it.
 
 use super::Usage;
+use crate::Error;
 use crate::device::lock;
 use crate::driver::call;
-use crate::stream::Queue;
-use crate::{Error, Result};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Memory that was given up while someone captured one of its streams.
+/// Memory that was given up when it could not be freed, as while someone captures one of its streams.
 static POSTPONED: Mutex<Vec<(Usage, u64)>> = Mutex::new(Vec::new());
 /// Spares allocations the lock.
 static HAS_POSTPONED: AtomicBool = AtomicBool::new(false);
 
-/// Frees `address` after every use. Where those cannot be waited for, it leaks instead.
+/// Frees `address` after every use. Where those cannot be waited for now, a later allocation does.
 ///
 /// # Safety
 /// It must come from [`allocate`](super::allocation::allocate), and have no uses but those of `usage`.
@@ -23,33 +22,35 @@ pub unsafe fn release(mut usage: Usage, address: u64) {
     unsafe {
         match usage.write(home) {
             Ok(()) if home.replay.is_open() && home.replay.free_later(address) => {}
-            Ok(()) => free_behind(home, address),
-            Err(Error::Capturing) => postpone(usage, address),
-            Err(_) => {}
+            Ok(()) => free_behind(usage, address),
+            Err(error) if error.is_fault() => {}
+            Err(_) => postpone(usage, address),
         }
     }
 }
 
-/// Frees `address` after all that the driver has for `queue`.
+/// Frees `address` after all that the driver has for the home of `usage`.
 ///
 /// # Safety
 /// It must come from [`allocate`](super::allocation::allocate), and have no later use.
-pub unsafe fn free_behind(queue: &'static Queue, address: u64) {
-    let (device, target) = (queue.device, queue.target());
+pub unsafe fn free_behind(usage: Usage, address: u64) {
+    let queue = usage.home();
+    let is_capturing = || queue.target().is_capturing();
     // SAFETY: the caller gives it up, and each branch frees it behind the stream's work.
-    let freed: Result<()> = device.enter(|| unsafe {
-        if device.abilities().memory_pools {
+    let freed = queue.device.beside_captures(|| unsafe {
+        if queue.device.abilities().memory_pools {
+            // A graph can free only what a graph allocated.
             call!(cuMemFreeAsync(address, queue.handle))
-        } else if target.is_capturing()? {
+                .or_else(|error| Err(if is_capturing()? { Error::Capturing } else { error }))
+        } else if is_capturing()? {
             Err(Error::Capturing)
         } else {
             call!(cuStreamSynchronize(queue.handle))?;
             call!(cuMemFree_v2(address))
         }
     });
-    // A graph can free only what a graph allocated.
-    if freed.is_err() && target.is_capturing() == Ok(true) {
-        postpone(Usage::new(queue), address);
+    if freed == Err(Error::Capturing) {
+        postpone(usage, address);
     }
 }
 
@@ -58,7 +59,7 @@ fn postpone(usage: Usage, address: u64) {
     HAS_POSTPONED.store(true, Ordering::Release);
 }
 
-/// Frees what waited for captures that have ended since.
+/// Tries again to free what was postponed.
 #[inline]
 pub fn release_postponed() {
     if HAS_POSTPONED.load(Ordering::Relaxed) && HAS_POSTPONED.swap(false, Ordering::Acquire) {

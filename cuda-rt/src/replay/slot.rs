@@ -4,7 +4,7 @@ use super::Replay;
 use super::segment::Segment;
 use crate::device::lock;
 use crate::kernel::{Call, Parameter};
-use crate::memory::free_behind;
+use crate::memory::{Usage, free_behind};
 use crate::stream::Queue;
 use crate::{Error, Result};
 use std::ffi::c_void;
@@ -85,6 +85,10 @@ impl Slot {
         };
         let mut slot = lock(&self.run);
         let Some(run) = &mut *slot else { return plainly(params) };
+        // A capture may end before the run does. It cannot begin later, since `as_raw` ends a segment.
+        if !run.segment().has_begun() && queue.target().is_capturing()? {
+            return plainly(params);
+        }
         // SAFETY: `params` point to values of the parameters' types.
         unsafe {
             if !run.segment().hold(call, params) {
@@ -149,7 +153,7 @@ impl Run {
         let result = step(self.segment(), queue);
         for address in self.frees.drain(..) {
             // SAFETY: its owner gave it up, and each launch that uses it is now queued or abandoned.
-            unsafe { free_behind(queue, address) };
+            unsafe { free_behind(Usage::new(queue), address) };
         }
         result.inspect_err(|error| _ = self.failure.get_or_insert_with(|| error.clone()))
     }

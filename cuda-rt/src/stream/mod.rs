@@ -1,9 +1,11 @@
 //! Queues of work for a GPU.
 
+mod capture;
 mod queue;
 mod raw;
 mod target;
 
+pub(crate) use capture::Wait;
 pub(crate) use queue::Queue;
 pub use raw::RawStream;
 pub use target::{AsStream, Target};

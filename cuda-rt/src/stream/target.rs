@@ -2,7 +2,7 @@
 
 use super::Queue;
 use crate::driver::{call, sys};
-use crate::{Device, Error, Event, Result};
+use crate::{Device, Event, Result};
 use std::marker::PhantomData;
 
 /// What a kernel can be launched on: a [`Stream`](crate::Stream), a [`RawStream`](crate::RawStream)
@@ -74,38 +74,5 @@ impl Target<'_> {
     pub(crate) fn wait(&self, event: &Event) -> Result<()> {
         // SAFETY: both are alive, and the driver lets an event be destroyed while a stream waits for it.
         self.device.enter(|| unsafe { call!(cuStreamWaitEvent(self.handle, event.handle, 0)) })
-    }
-
-    /// Whether its work goes into someone's graph instead of running.
-    pub(crate) fn is_capturing(&self) -> Result<bool> {
-        let mut status = sys::STREAM_CAPTURE_STATUS_NONE;
-        self.device
-            // SAFETY: the stream is alive, and the call only stores an integer.
-            .enter(|| unsafe { call!(cuStreamIsCapturing(self.handle, &raw mut status)) })?;
-        Ok(status != sys::STREAM_CAPTURE_STATUS_NONE)
-    }
-
-    /// Makes later work wait for what `earlier` holds now.
-    pub(crate) fn follow(&self, earlier: &Target<'_>) -> Result<()> {
-        earlier.device.expect(self.device)?;
-        match (self.is_capturing()?, earlier.is_capturing()?) {
-            (true, false) => return earlier.synchronize_beside_capture(),
-            // An event would draw this stream into the capture, where its work would not run.
-            (false, true) => return Err(Error::Capturing),
-            _ => {}
-        }
-        let event = Event::new(self.device, sys::EVENT_DISABLE_TIMING)?;
-        event.record(earlier)?;
-        self.wait(&event)
-    }
-
-    /// A graph cannot wait for work outside it, so the thread does, which a strict capture forbids.
-    fn synchronize_beside_capture(&self) -> Result<()> {
-        let mut mode = sys::STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the call swaps an integer with this thread's setting.
-        let mut swap = || unsafe { call!(cuThreadExchangeStreamCaptureMode(&raw mut mode)) };
-        swap()?;
-        let result = self.synchronize();
-        swap().and(result)
     }
 }

@@ -49,6 +49,7 @@ fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<
     let (device, mut shared) = (stream.device(), stream.zeros(1)?);
     let launches = std::env::var("STRESS_LAUNCHES").map_or(1_000_000, |it| it.parse().unwrap());
     let batches = launches / (ROUNDS * THREADS * BATCH);
+    assert!(batches > 0, "STRESS_LAUNCHES must be at least {}", ROUNDS * THREADS * BATCH);
     let mut round = || {
         stream.upload_into(&[1.0], &mut shared)?;
         std::thread::scope(|scope| {

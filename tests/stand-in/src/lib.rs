@@ -17,6 +17,8 @@ const GPUS: [(i32, i32); 4] = [(9, 0), (9, 0), (7, 5), (7, 0)];
 const TEXT: usize = 1 << 40;
 const INVALID_VALUE: u32 = 1;
 const INVALID_CONTEXT: u32 = 201;
+const CAPTURE_UNSUPPORTED: u32 = 900;
+const RELAXED: u32 = 2;
 
 thread_local! {
     static CONTEXT: Cell<usize> = const { Cell::new(0) };
@@ -25,7 +27,9 @@ thread_local! {
     static FAILURE: RefCell<Option<(String, u32)>> = const { RefCell::new(None) };
     /// Microseconds. A launch takes as many as its block is threads away from 128.
     static CLOCK: Cell<usize> = const { Cell::new(0) };
-    static CAPTURING: Cell<usize> = const { Cell::new(0) };
+    /// The streams of a strict capture: the first, and those that joined it.
+    static CAPTURING: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    static CAPTURE_MODE: Cell<u32> = const { Cell::new(0) };
     static PARAMETER_SIZES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -68,6 +72,15 @@ macro_rules! driver {
 mod launch;
 mod memory;
 
+fn is_captured(stream: usize) -> bool {
+    CAPTURING.with_borrow(|streams| streams.contains(&stream))
+}
+
+/// Whether a capture forbids this thread to wait and to free.
+fn is_restricted() -> bool {
+    CAPTURE_MODE.get() != RELAXED && CAPTURING.with_borrow(|streams| !streams.is_empty())
+}
+
 fn new_handle() -> usize {
     HANDLES.fetch_add(1, Relaxed) * 8 + CONTEXT.get()
 }
@@ -84,7 +97,7 @@ driver! {
         PARAMETER_SIZES.set(std::slice::from_raw_parts(sizes, count).to_vec());
     }
 
-    stand_in_capture(stream: usize) { CAPTURING.set(stream) }
+    stand_in_capture(stream: usize) { CAPTURING.set(Vec::from_iter((stream != 0).then_some(stream))) }
 
     cuInit(_flags: u32) {}
     cuDriverGetVersion(version: *mut i32) { *version = 12020 }
@@ -117,10 +130,20 @@ driver! {
 
     cuStreamCreate(stream: *mut usize, _flags: u32) { *stream = new_handle() }
     cuStreamDestroy_v2(_stream: usize) {}
-    cuStreamSynchronize(stream: usize) in stream { log!("{stream}: synchronize") }
-    cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream { log!("{stream}: wait for {}", *event) }
-    cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = (CAPTURING.get() == stream).into() }
-    cuThreadExchangeStreamCaptureMode(_mode: *mut u32) {}
+    cuStreamSynchronize(stream: usize) in stream {
+        if is_restricted() {
+            return CAPTURE_UNSUPPORTED;
+        }
+        log!("{stream}: synchronize");
+    }
+    cuStreamWaitEvent(stream: usize, event: *mut usize, _flags: u32) in stream {
+        if is_captured(*event) {
+            CAPTURING.with_borrow_mut(|streams| streams.push(stream));
+        }
+        log!("{stream}: wait for {}", *event);
+    }
+    cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = is_captured(stream).into() }
+    cuThreadExchangeStreamCaptureMode(mode: *mut u32) { *mode = CAPTURE_MODE.replace(*mode) }
     cuEventCreate(event: *mut *mut [usize; 2], _flags: u32) { *event = Box::into_raw(Box::default()) }
     cuEventRecord(event: *mut [usize; 2], stream: usize) in stream { *event = [stream, CLOCK.get()] }
     cuEventQuery(_event: *mut usize) {}

@@ -16,8 +16,8 @@ driver! {
         *address = allocate(bytes);
     }
     cuMemFreeAsync(_address: u64, stream: usize) in stream {
-        if CAPTURING.get() == stream {
-            return INVALID_VALUE;
+        if is_captured(stream) || is_restricted() {
+            return if is_captured(stream) { INVALID_VALUE } else { CAPTURE_UNSUPPORTED };
         }
         log!("{stream}: free");
     }
@@ -46,7 +46,12 @@ driver! {
         *address = allocate(bytes);
         PINNED.lock().unwrap().insert(*address as usize, bytes);
     }
-    cuMemFreeHost(_address: u64) { log!("free pinned memory") }
+    cuMemFreeHost(_address: u64) {
+        if is_restricted() {
+            return CAPTURE_UNSUPPORTED;
+        }
+        log!("free pinned memory");
+    }
     cuPointerGetAttributes(_count: u32, _which: *const u32, values: *const *mut u32, address: usize) {
         **values = PINNED.lock().unwrap().iter().any(|(&start, len)| (start..start + len).contains(&address)).into();
     }

@@ -1,9 +1,10 @@
 //! Launches inside a graph capture that another library runs.
 
+use crate::streams::CYCLES;
 use cuda_rt::{AsStream, Launch, RawStream, Replay, Result, Stream, gpu_test, kernel};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use cudarc::driver::{CudaContext, CudaStream};
-use kernel_tests::basics::saxpy;
+use kernel_tests::basics::{saxpy, slow_copy};
 use std::sync::Arc;
 
 #[kernel("kernels/counter.cu")]
@@ -95,6 +96,68 @@ fn a_second_stream_joins_it_by_an_event(other: &Stream, stream: &Stream) -> Resu
         saxpy::launch(stream, one, 1, 5.0, &x, &mut y)
     })?;
     assert_eq!(stream.download(&y)?, [21.0]);
+    Ok(())
+}
+
+#[gpu_test]
+fn begun_and_ended_inside_a_replay(stream: &Stream) -> Result<()> {
+    let (x, mut y, mut replay) = (stream.upload(&[1f32])?, stream.zeros::<f32>(1)?, Replay::new());
+    let captured = borrow(stream);
+    for _ in 0..3 {
+        let launch = |_| unsafe { saxpy::launch(stream, Launch::threads(1), 1, 1.0, &x, &mut y) };
+        replay.run(stream, || thrice(&captured, || (0..4).try_for_each(launch)))?;
+    }
+    assert_eq!(stream.download(&y)?, [36.0]);
+    Ok(())
+}
+
+#[gpu_test]
+fn what_other_streams_drop_leaves_it_whole(other: &Stream, stream: &Stream) -> Result<()> {
+    const LEN: usize = 1 << 28;
+    let (x, mut y, one) = (stream.upload(&[1f32])?, stream.zeros::<f32>(1)?, Launch::threads(1));
+    let leftovers = || {
+        let (mut buffer, mut replay) = (other.zeros::<f32>(LEN)?, Replay::new());
+        for _ in 0..2 {
+            let launch = |_| unsafe { saxpy::launch(other, one, 0, 0.0, None, &mut buffer) };
+            replay.run(other, || (0..4).try_for_each(launch))?;
+        }
+        let mut host = other.device().pinned(1)?;
+        other.download_pinned(buffer.slice(..1)?, &mut host, ..)?;
+        Result::Ok((buffer, host, replay, other.record()?))
+    };
+    let (here, on_a_thread) = (leftovers()?, leftovers()?);
+    let addresses = [&here, &on_a_thread].map(|it| it.0.as_ptr().as_raw());
+    thrice(&borrow(stream), || {
+        drop(here);
+        std::thread::spawn(|| drop(on_a_thread)).join().unwrap();
+        unsafe { saxpy::launch(stream, one, 1, 2.0, &x, &mut y) }
+    })?;
+    assert_eq!(stream.download(&y)?, [6.0]);
+    assert!(addresses.contains(&other.zeros::<f32>(LEN)?.as_ptr().as_raw()), "nothing was freed");
+    Ok(())
+}
+
+#[gpu_test]
+fn a_stream_that_joined_it_waits_for_earlier_work(other: &Stream, stream: &Stream) -> Result<()> {
+    let (captured, one) = (borrow(stream), Launch::grid(1).block(1));
+    let (seed, mut x, mut y) = (stream.upload(&[7])?, stream.zeros(1)?, stream.zeros(1)?);
+    for is_written in [false, true] {
+        stream.clear(&mut x)?;
+        unsafe { slow_copy::launch(stream, one, &seed, &mut x, CYCLES) }?;
+        captured.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
+        other.wait(&stream.record()?)?;
+        if is_written { other.clear(&mut x) } else { other.copy(&x, &mut y) }?;
+        stream.wait(&other.record()?)?;
+        // The graph never runs.
+        drop(
+            captured
+                .end_capture(
+                    CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
+                )
+                .unwrap(),
+        );
+        assert_eq!(other.download(&x)?, [7]);
+    }
     Ok(())
 }
 

@@ -1,13 +1,13 @@
 use crate::assert_error;
 use crate::basics::saxpy;
-use crate::driver::{capture, fail_next, log, log_of, stream};
+use crate::driver::{fail_next, log, log_of, stream};
 use cuda_rt::{DevicePtr, Launch, RawStream, Result, Stream, args};
 
 use cudarc::driver::CudaContext;
 
-const LAUNCH: &str = "b: launch saxpy 1x1x1 of 256x1x1 with 0";
+pub const LAUNCH: &str = "b: launch saxpy 1x1x1 of 256x1x1 with 0";
 
-fn raw(stream: &Stream) -> RawStream {
+pub fn raw(stream: &Stream) -> RawStream {
     saxpy::kernel().load(stream.device()).unwrap();
     log(&[]);
     unsafe { RawStream::new(stream.device(), stream.as_raw()) }
@@ -25,49 +25,6 @@ fn a_buffer_visits_a_raw_stream_and_a_bare_pointer_does_not() -> Result<()> {
         unsafe { saxpy::launch(&raw(&stream(1)), one, 0, 0.0, &y, None) },
         &["`saxpy`", "GPU 1"],
     );
-    Ok(())
-}
-
-#[test]
-fn a_capture_neither_waits_for_other_streams_nor_draws_them_in() -> Result<()> {
-    let (a, b, one) = (stream(0), stream(0), Launch::threads(1));
-    let (mut y, guest) = (a.zeros::<f32>(1)?, raw(&b));
-    capture(b.as_raw());
-    unsafe { saxpy::launch(&guest, one, 0, 0.0, None, &mut y) }?;
-    unsafe { saxpy::launch(&b, one, 0, 0.0, None, &mut y) }?;
-    assert_eq!(log(&[&a, &b]), ["a: synchronize", LAUNCH, "a: synchronize", LAUNCH]);
-    Ok(())
-}
-
-#[test]
-fn memory_that_is_dropped_during_a_capture_is_freed_after_it() -> Result<()> {
-    for (gpu, expected) in [
-        (0, &["a: wait for b", "a: free", "b: free", "a: allocate 1", "a: clear 1"][..]),
-        (
-            3,
-            &[
-                "a: wait for b",
-                "a: synchronize",
-                "free",
-                "b: synchronize",
-                "free",
-                "allocate 1",
-                "a: clear 1",
-            ],
-        ),
-    ] {
-        let (a, b) = (stream(gpu), stream(gpu));
-        let (read_on_b, mut of_b) = (a.zeros::<u8>(1)?, b.zeros::<u8>(1)?);
-        b.copy(&read_on_b, &mut of_b)?;
-        capture(b.as_raw());
-        log(&[]);
-        assert_error(a.download(&of_b), &["being captured", "end the capture"]);
-        drop((read_on_b, of_b));
-        assert_eq!(log(&[]), [""; 0]);
-        capture(std::ptr::null_mut());
-        let _later = a.zeros::<u8>(1)?;
-        assert_eq!(log(&[&a, &b]), expected);
-    }
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "the stand-in runs no kernel")]
 
 mod allocations;
+mod capture;
 mod contracts;
 mod driver;
 mod foreign;

@@ -41,13 +41,15 @@ fn readers_wait_once_and_a_writer_waits_for_all() -> Result<()> {
 }
 
 #[test]
-fn memory_leaks_if_its_readers_cannot_be_waited_for() -> Result<()> {
+fn memory_is_kept_until_its_readers_can_be_waited_for() -> Result<()> {
     let (a, b) = (stream(0), stream(0));
     let x = a.zeros::<u8>(1)?;
     b.download(&x)?;
     fail_next(c"cuEventCreate", 2);
     drop(x);
     assert!(!log(&[&a]).contains(&"a: free".to_owned()));
+    let _later = a.zeros::<u8>(1)?;
+    assert_eq!(log(&[&a, &b])[..2], ["a: wait for b", "a: free"]);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-use crate::driver::{capture, fail_next, log, stream};
+use crate::driver::{capture, fail_next, log, log_of, stream};
 use crate::{assert_error, basics};
 use cuda_rt::{Launch, Replay, Result, Stream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -117,6 +117,21 @@ fn a_replay_inside_a_replay_or_a_capture_is_plain() -> Result<()> {
     capture(a.as_raw());
     inner.run(&a, || launch(&a, &[1, 2, 3]))?;
     assert_eq!(log(&[&a]), [GRAPH, PLAIN, PLAIN, PLAIN]);
+    Ok(())
+}
+
+#[test]
+fn a_capture_inside_a_replay_gets_its_launches() -> Result<()> {
+    let a = stream(0);
+    let (mut replay, handle) = (warm(&a), a.as_raw());
+    replay.run(&a, || {
+        capture(handle);
+        launch(&a, &[1, 2, 3])?;
+        assert_eq!(log_of(&[handle]), [PLAIN; 3]);
+        capture(std::ptr::null_mut());
+        launch(&a, &[1, 2, 3])
+    })?;
+    assert_eq!(log(&[&a]), [GRAPH]);
     Ok(())
 }
 
