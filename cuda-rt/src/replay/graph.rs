@@ -27,7 +27,7 @@ pub(super) struct Graph {
 impl Graph {
     pub fn new(device: Device, nodes: &mut [Node]) -> Result<Self> {
         // SAFETY: the context is current, and the nodes' functions are loaded.
-        device.enter(|| unsafe {
+        device.beside_captures(|| unsafe {
             let source = query!(cuGraphCreate(0))?;
             let mut graph = Self { device, source, nodes: Vec::new(), executable: None };
             nodes.iter_mut().try_for_each(|node| graph.append(node))?;
@@ -83,7 +83,7 @@ impl Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: this is the only owner, and the driver lets a launch that is under way end.
-        _ = self.device.enter(|| unsafe {
+        _ = self.device.beside_captures(|| unsafe {
             self.executable.map_or(Ok(()), |executable| call!(cuGraphExecDestroy(executable)))?;
             call!(cuGraphDestroy(self.source))
         });

@@ -43,7 +43,7 @@ impl Target<'_> {
 }
 
 impl Device {
-    /// As [`enter`](Self::enter), for waits and frees that the user did not ask for by name.
+    /// As [`enter`](Self::enter), for the waits, frees and graphs that the user did not ask for by name.
     ///
     /// A strict capture of any stream, even by another thread, would refuse those and be ruined.
     pub(crate) fn beside_captures<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {

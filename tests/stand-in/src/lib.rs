@@ -76,7 +76,7 @@ fn is_captured(stream: usize) -> bool {
     CAPTURING.with_borrow(|streams| streams.contains(&stream))
 }
 
-/// Whether a capture forbids this thread to wait and to free.
+/// Whether a capture forbids this thread to wait and to free, as it does in the real driver.
 fn is_restricted() -> bool {
     CAPTURE_MODE.get() != RELAXED && CAPTURING.with_borrow(|streams| !streams.is_empty())
 }

@@ -138,6 +138,22 @@ fn what_other_streams_drop_leaves_it_whole(other: &Stream, stream: &Stream) -> R
 }
 
 #[gpu_test]
+fn another_stream_replays_beside_it(other: &Stream, stream: &Stream) -> Result<()> {
+    let (x, mut y, one) = (other.upload(&[1f32])?, other.zeros::<f32>(1)?, Launch::threads(1));
+    let (mut z, mut replay) = (stream.upload(&[1f32])?, Replay::new());
+    thrice(&borrow(stream), || {
+        for count in [4, 4, 5, 5] {
+            let launch = |_| unsafe { saxpy::launch(other, one, 1, 1.0, &x, &mut y) };
+            replay.run(other, || (0..count).try_for_each(launch))?;
+        }
+        stream.clear(&mut z)
+    })?;
+    assert_eq!(replay.counts().replayed, 5);
+    assert_eq!((other.download(&y)?, stream.download(&z)?), (vec![18.0], vec![0.0]));
+    Ok(())
+}
+
+#[gpu_test]
 fn a_stream_that_joined_it_waits_for_earlier_work(other: &Stream, stream: &Stream) -> Result<()> {
     let (captured, one) = (borrow(stream), Launch::grid(1).block(1));
     let (seed, mut x, mut y) = (stream.upload(&[7])?, stream.zeros(1)?, stream.zeros(1)?);
