@@ -2,7 +2,7 @@
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
-use cuda_rt::{Buffer, Device, Launch, Replay, Result, Stream, gpu_test, kernel};
+use cuda_rt::{Buffer, Device, Launch, Pinned, Replay, Result, Stream, gpu_test, kernel};
 
 #[kernel("kernels/basics.cu", unsafe(launch = Launch::threads(n), requires(n <= x.len(), n <= y.len())))]
 fn saxpy(n: i32, a: f32, x: &[f32], y: &mut [f32]);
@@ -12,7 +12,11 @@ const BATCH: usize = 25;
 const ROUNDS: usize = 10;
 
 /// Launches, replays, allocates and copies on a stream of its own, and reads `shared` all along.
-fn work(device: Device, shared: &Buffer<f32>, batches: usize) -> Result<()> {
+fn work(
+    device: Device,
+    shared: &Buffer<f32>,
+    batches: usize,
+) -> Result<(Stream, Replay, Pinned<f32>)> {
     let (stream, mut replay, mut host) = (device.stream()?, Replay::new(), device.pinned(1)?);
     for batch in 0..batches {
         let mut y = stream.zeros::<f32>(1 + batch % 5 * 1000)?;
@@ -22,7 +26,7 @@ fn work(device: Device, shared: &Buffer<f32>, batches: usize) -> Result<()> {
         stream.download_pinned(y.slice(..1)?, &mut host, ..)?;
         assert_eq!(host.as_slice()?, [BATCH as f32]);
     }
-    Ok(())
+    Ok((stream, replay, host))
 }
 
 /// The bytes that are allocated on the heap, also by the driver, that are resident, and that the GPU holds.
@@ -54,7 +58,10 @@ fn a_million_launches_on_sixteen_threads_leak_nothing(stream: Stream) -> Result<
         stream.upload_into(&[1.0], &mut shared)?;
         std::thread::scope(|scope| {
             let threads = [(); THREADS].map(|()| scope.spawn(|| work(device, &shared, batches)));
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+            // The driver's pools grow with the most streams and graphs that were ever alive at once.
+            // Keeping all until the last thread ends takes the scheduler out of that.
+            let kept = threads.map(|thread| thread.join().unwrap());
+            kept.into_iter().try_for_each(|it| it.map(drop))
         })?;
         usage(device)
     };
