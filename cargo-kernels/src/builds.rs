@@ -106,8 +106,8 @@ impl Args {
     }
 
     fn check(&self, packages: &[&Package]) -> Command {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(["check", "--message-format=json-render-diagnostics"]).stderr(Stdio::inherit());
+        let mut cargo = crate::cargo("check");
+        cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
         cargo.args(packages.iter().map(|package| format!("--package={}", package.id)));
         cargo.args(self.features.iter().map(|list| format!("--features={list}")));
         self.manifest_path.as_ref().map(|path| cargo.arg("--manifest-path").arg(path));

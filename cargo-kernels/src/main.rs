@@ -54,6 +54,14 @@ fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+/// The `subcommand` of the Cargo that started this program, or else of the one on `PATH`.
+fn cargo(subcommand: &str) -> std::process::Command {
+    let mut command =
+        std::process::Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.arg(subcommand);
+    command
+}
+
 fn main() -> ExitCode {
     let Cargo::Kernels(command) = Cargo::parse();
     let result = match command {

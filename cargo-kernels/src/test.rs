@@ -37,7 +37,7 @@ pub fn run(Args { sanitize, executable, args }: Args) -> Result<()> {
     // clap drops a `--` that comes first, and Cargo needs it.
     let before_args = env::args_os().rev().nth(args.len());
     let separator = before_args.filter(|it| it == "--" && executable.is_none());
-    let mut command = executable.map_or_else(cargo_test, Command::new);
+    let mut command = executable.map_or_else(|| crate::cargo("test"), Command::new);
     // libtest can only ignore a test at build time, so the build is told what is here.
     let gpus = architectures()?;
     if gpus.is_empty() {
@@ -54,12 +54,6 @@ pub fn run(Args { sanitize, executable, args }: Args) -> Result<()> {
         status.with_context(|| format!("cannot run {}", command.get_program().display()))?;
     ensure!(status.success(), "the tests failed");
     Ok(())
-}
-
-fn cargo_test() -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.arg("test");
-    command
 }
 
 /// That of each GPU, as in `90,90`. A driver that is there but broken is an error.

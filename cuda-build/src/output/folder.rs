@@ -53,6 +53,11 @@ pub(super) fn write(dir: &Path, earlier: Vec<Module>, new: &[Finished]) -> Resul
     Ok((manifest, Key::of_bytes(&json)))
 }
 
+/// Every image that `manifest` lists.
+pub(crate) fn images(manifest: &Manifest) -> impl Iterator<Item = &Image> {
+    manifest.modules.iter().flat_map(|module| &module.variants).flat_map(|variant| &variant.images)
+}
+
 /// The manifest of the last build into `dir`. Another file of that name is not overwritten.
 pub(crate) fn earlier(dir: &Path) -> Result<Option<Manifest>> {
     let path = dir.join(MANIFEST);
@@ -66,9 +71,7 @@ pub(crate) fn earlier(dir: &Path) -> Result<Option<Manifest>> {
 /// Writes into a folder of the user's. Of what is there, only the fatbins of the last build are removed.
 pub(crate) fn write_standalone(dir: &Path, modules: &[Finished]) -> Result<Manifest> {
     let files = |manifest: &Manifest| -> BTreeSet<String> {
-        let variants = manifest.modules.iter().flat_map(|module| &module.variants);
-        variants
-            .flat_map(|variant| &variant.images)
+        images(manifest)
             .filter(|image| image.is_well_named())
             .map(|image| image.file.clone())
             .collect()

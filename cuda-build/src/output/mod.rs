@@ -7,5 +7,5 @@ mod folder;
 mod provenance;
 
 pub(crate) use cargo::{PROVENANCE, Script};
-pub(crate) use folder::{Finished, MANIFEST, earlier, module, replace, write_standalone};
+pub(crate) use folder::{Finished, MANIFEST, earlier, images, module, replace, write_standalone};
 pub(crate) use provenance::Provenance;

@@ -91,10 +91,7 @@ pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Resul
             problems.extend(verdict::over_budget(unit, variant));
         }
     }
-    match problems.is_empty() {
-        true => Ok(warnings),
-        false => Err(Error::new(ErrorKind::Resources, problems.join("\n"))),
-    }
+    refuse(&problems).map(|()| warnings)
 }
 
 /// Fails if a stored variant is over the budget that its unit has now.
@@ -105,6 +102,11 @@ pub(crate) fn hold_to_budgets<'a>(
     let problems = Vec::from_iter(
         units.iter().zip(variants).flat_map(|(unit, variant)| verdict::over_budget(unit, variant)),
     );
+    refuse(&problems)
+}
+
+/// Fails with one line for each of `problems`, if there are any.
+fn refuse(problems: &[String]) -> Result<()> {
     if problems.is_empty() {
         Ok(())
     } else {

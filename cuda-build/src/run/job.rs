@@ -11,6 +11,7 @@ use crate::output::Script;
 use crate::places::Places;
 use crate::steps::Session;
 use crate::toolkit::Nvcc;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -24,9 +25,14 @@ pub(super) struct Job<'a> {
 }
 
 impl Build {
+    /// What Cargo tells a build script. A build with its own `out_dir` is not one.
+    pub(super) fn cargo_var<'e>(&self, env: &'e Env, name: &str) -> Option<&'e OsStr> {
+        env.unwatched(name).filter(|_| self.out_dir.is_none())
+    }
+
     pub(super) fn job(&self) -> Result<Job<'_>> {
         let env = Env::new(&self.env);
-        let cargo_var = |name| env.unwatched(name).filter(|_| self.out_dir.is_none());
+        let cargo_var = |name| self.cargo_var(&env, name);
         let root = self
             .root
             .as_deref()

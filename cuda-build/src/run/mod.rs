@@ -77,7 +77,7 @@ impl Build {
     }
 
     fn ambient(&self, env: &crate::env::Env) -> Result<Ambient> {
-        let cargo_var = |name| env.unwatched(name)?.to_str().filter(|_| self.out_dir.is_none());
+        let cargo_var = |name| self.cargo_var(env, name)?.to_str();
         Ambient::of(
             self,
             env,
@@ -100,7 +100,7 @@ impl Build {
                 error.about(format!("{origin} {list:?} with toolkit {}", toolkit.version))
             });
         }
-        let cargo_var = |name| env.unwatched(name)?.to_str().filter(|_| self.out_dir.is_none());
+        let cargo_var = |name| self.cargo_var(env, name)?.to_str();
         let local = match cargo_var("PROFILE") == Some("debug") {
             true if cargo_var("TARGET") != cargo_var("HOST") => Some(Vec::new()),
             true => Some(session.nvcc.local_gpus()?),

@@ -92,14 +92,14 @@ impl Session<'_> {
         let inputs = files.iter().filter(|(name, _)| is_named(name) || is_included(name));
         let inputs: Vec<_> = inputs.map(|(name, bytes)| (name.clone(), &bytes[..])).collect();
 
-        // Symbols that must differ between the files of one link hash this name.
-        let identity = format!(
-            "{} {}",
-            unit.name,
-            Key::of_bytes(&self.disk.read(&unit.path).unwrap_or_default()).short()
-        );
         let mut args = tool.args.clone();
         if let Some(at) = args.iter().position(|arg| arg == "--orig_src_path_name") {
+            // Symbols that must differ between the files of one link hash this name.
+            let identity = format!(
+                "{} {}",
+                unit.name,
+                Key::of_bytes(&self.disk.read(&unit.path).unwrap_or_default()).short()
+            );
             args.splice(at + 1..at + 2, [identity].into_iter().chain(self.seed(tool)));
         }
         let in_root = stage == Stage::Compile && script.setting.records_lines;

@@ -3,7 +3,7 @@
 use crate::cache::Key;
 use crate::config::Unit;
 use crate::error::{Error, IoContext, Result};
-use crate::output::{MANIFEST, PROVENANCE, Provenance, replace};
+use crate::output::{MANIFEST, PROVENANCE, Provenance, images, replace};
 use crate::pipeline::Built;
 use crate::places::Places;
 use cuda_model::manifest::{Image, Manifest, Module};
@@ -155,8 +155,4 @@ pub(crate) fn without_code(module: &mut Module) {
         variant.images.clear();
         variant.kernels.iter_mut().for_each(|kernel| kernel.image = None);
     }
-}
-
-fn images(manifest: &Manifest) -> impl Iterator<Item = &Image> {
-    manifest.modules.iter().flat_map(|module| &module.variants).flat_map(|variant| &variant.images)
 }

@@ -153,16 +153,10 @@ fn kind(text: &[u8], tokens: &[Token], found: &Declaration, is_library: bool) ->
 fn has_lasting_pragma(text: &[u8], tokens: &[Token]) -> bool {
     const LOCAL: [&[u8]; 5] =
         [b"unroll", b"diag", b"nv_exec_check_disable", b"hd_warning_disable", b"warning"];
-    let mut at = 0;
-    while at < tokens.len() {
-        if tokens[at].word == PRAGMA
-            && LOCAL.iter().all(|word| super::find(&text[tokens[at].span()], word).is_none())
-        {
-            return true;
-        }
-        at += 1;
-    }
-    false
+    tokens.iter().any(|token| {
+        token.word == PRAGMA
+            && LOCAL.iter().all(|word| super::find(&text[token.span()], word).is_none())
+    })
 }
 
 /// Whether `__global__` occurs other than in a friend declaration with no body.

@@ -85,7 +85,7 @@ impl Slot {
         };
         let mut slot = lock(&self.run);
         let Some(run) = &mut *slot else { return plainly(params) };
-        // A capture may end before the run does. It cannot begin later, since `as_raw` ends a segment.
+        // A capture may end before the run does. Only the first launch asks, since `as_raw` ends a segment.
         if !run.segment().has_begun() && queue.target().is_capturing()? {
             return plainly(params);
         }

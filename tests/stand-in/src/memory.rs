@@ -16,8 +16,11 @@ driver! {
         *address = allocate(bytes);
     }
     cuMemFreeAsync(_address: u64, stream: usize) in stream {
-        if is_captured(stream) || is_restricted() {
-            return if is_captured(stream) { INVALID_VALUE } else { CAPTURE_UNSUPPORTED };
+        if is_captured(stream) {
+            return INVALID_VALUE;
+        }
+        if is_restricted() {
+            return CAPTURE_UNSUPPORTED;
         }
         log!("{stream}: free");
     }

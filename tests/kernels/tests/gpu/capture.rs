@@ -3,21 +3,25 @@
 use crate::streams::CYCLES;
 use cuda_rt::{AsStream, Launch, RawStream, Replay, Result, Stream, gpu_test, kernel};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
-use cudarc::driver::{CudaContext, CudaStream};
+use cudarc::driver::{CudaContext, CudaGraph, CudaStream};
 use kernel_tests::basics::{saxpy, slow_copy};
 use std::sync::Arc;
 
 #[kernel("kernels/counter.cu")]
 mod counter {}
 
-/// Captures `work` in the strictest mode, and runs the graph three times.
-fn thrice(stream: &Arc<CudaStream>, work: impl FnOnce() -> Result<()>) -> Result<()> {
+/// Captures `work` in the strictest mode.
+fn capture(stream: &Arc<CudaStream>, work: impl FnOnce() -> Result<()>) -> Result<CudaGraph> {
     stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
     let result = work();
     let graph = stream
         .end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
-    result?;
-    let graph = graph.unwrap().unwrap();
+    result.map(|()| graph.unwrap().unwrap())
+}
+
+/// Captures `work`, and runs the graph three times.
+fn thrice(stream: &Arc<CudaStream>, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let graph = capture(stream, work)?;
     (0..3).for_each(|_| graph.launch().unwrap());
     stream.synchronize().unwrap();
     Ok(())
@@ -160,18 +164,12 @@ fn a_stream_that_joined_it_waits_for_earlier_work(other: &Stream, stream: &Strea
     for is_written in [false, true] {
         stream.clear(&mut x)?;
         unsafe { slow_copy::launch(stream, one, &seed, &mut x, CYCLES) }?;
-        captured.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
-        other.wait(&stream.record()?)?;
-        if is_written { other.clear(&mut x) } else { other.copy(&x, &mut y) }?;
-        stream.wait(&other.record()?)?;
         // The graph never runs.
-        drop(
-            captured
-                .end_capture(
-                    CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
-                )
-                .unwrap(),
-        );
+        capture(&captured, || {
+            other.wait(&stream.record()?)?;
+            if is_written { other.clear(&mut x) } else { other.copy(&x, &mut y) }?;
+            stream.wait(&other.record()?)
+        })?;
         assert_eq!(other.download(&x)?, [7]);
     }
     Ok(())
