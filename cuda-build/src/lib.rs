@@ -28,11 +28,15 @@ mod toolkit;
 
 mod config;
 
-mod text;
+mod cpp;
 
 mod inspect;
 
 mod steps;
+
+mod signatures;
+
+mod split;
 
 mod pipeline;
 

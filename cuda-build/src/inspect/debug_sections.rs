@@ -1,6 +1,6 @@
 //! The DWARF that cicc writes into PTX as lists of numbers. Reading it there saves a run of ptxas.
 
-use crate::text::find;
+use crate::cpp::find;
 
 /// The bytes of the section `name`. An address, which signatures do not need, reads as zero.
 pub(super) fn section(ptx: &[u8], name: &str) -> Result<Vec<u8>, String> {

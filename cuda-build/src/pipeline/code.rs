@@ -1,14 +1,14 @@
 //! Compiles one piece of a file, a shard or all of it, for every target.
 
 use super::image::{self, Image, Ptx};
-use super::sharing::front_end_class;
 use crate::config::Unit;
+use crate::cpp::{STUB_MARK, find};
 use crate::error::{Error, Result};
 use crate::exec::{Label, Stage, parallel_map};
 use crate::inspect::{diagnostics, symbols};
+use crate::split::front_end_class;
 use crate::steps::Session;
 use crate::targets::Target;
-use crate::text::{STUB_MARK, find};
 use crate::toolkit::Mode;
 use cuda_model::{Arch, ptx};
 use std::collections::BTreeSet;

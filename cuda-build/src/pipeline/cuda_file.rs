@@ -1,16 +1,15 @@
 //! Builds a `.cu` file: in shards where that is safe and pays, and otherwise whole.
 
-use super::api::Api;
 use super::code::{self, Outcome, Piece};
-use super::survey::Survey;
 use super::{Built, variant};
 use crate::config::Unit;
+use crate::cpp::{self, Cut, Lines, Shard};
 use crate::error::{Error, ErrorKind, Result, unless_rejected};
 use crate::exec::{Label, Stage, parallel_map};
 use crate::inspect::diagnostics;
+use crate::signatures::{Api, Survey};
 use crate::steps::Session;
 use crate::targets::Target;
-use crate::text::{self, Cut, Lines, Shard};
 use crate::toolkit::{Mode, Version};
 use cuda_model::Arch;
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +33,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let mut built = Built { inputs: job.survey.inputs(), ..Built::default() };
     // The highest architecture's text stands for all, so that the plan does not depend on the targets.
     let scale = job.survey.sources().next_back().map_or(1, |(_, source)| source.shard_scale());
-    let shards = text::plan(&job.api.groups(&job.survey), scale, unit.kernels_per_shard);
+    let shards = cpp::plan(&job.api.groups(&job.survey), scale, unit.kernels_per_shard);
     let mut outcomes = None;
     if unit.split && shards.len() > 1 {
         match job.split(&shards) {

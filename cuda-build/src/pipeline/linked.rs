@@ -1,14 +1,13 @@
 //! Builds one module from relocatable device code: each file apart, then a device link for each target.
 
-use super::api::Api;
 use super::image::{self, Entry};
-use super::survey::Survey;
 use super::variant::{self, Described};
 use super::{Built, gencode};
 use crate::config::Unit;
 use crate::error::{Error, Result};
 use crate::exec::{Label, parallel_map};
 use crate::inspect::diagnostics;
+use crate::signatures::{Api, Survey};
 use crate::steps::{Files, Session};
 use crate::targets::Target;
 use cuda_model::Code;

@@ -1,15 +1,11 @@
 //! From one unit to its fatbins and its entry in the manifest.
 
-mod api;
 mod code;
 mod cuda_file;
 mod image;
 mod linked;
 pub(crate) mod objects;
-mod probe;
 mod ptx_file;
-mod sharing;
-mod survey;
 mod variant;
 mod verdict;
 

@@ -1,12 +1,11 @@
 //! Joins signatures and machine code into the manifest's entry, holding one against the other. Pure.
 
-use super::api::Api;
 use super::image::{Compiled, Image};
-use super::survey::Survey;
 use crate::cache::Key;
 use crate::config::Unit;
 use crate::error::{Error, Result};
 use crate::inspect::symbols;
+use crate::signatures::{Api, Survey};
 use cuda_model::manifest::{self, Constant, Global, Kernel, Variant};
 use cuda_model::signature::{Scalar, Signature, Type, declaration};
 use cuda_model::{Arch, Code, ptx};

@@ -3,8 +3,8 @@
 //! Each run of the preprocessor gets them in its scratch folder, whose path is then taken out of the
 //! result. So no key and no output depends on where they were.
 
+use crate::cpp::find;
 use crate::error::{IoContext, Result};
-use crate::text::find;
 use std::fs;
 use std::path::{Path, PathBuf};
 

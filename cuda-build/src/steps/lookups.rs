@@ -6,8 +6,8 @@
 use super::{Session, headers};
 use crate::cache::{Inputs, Presence};
 use crate::config::Unit;
+use crate::cpp::{Include, Origin, Source, find};
 use crate::places::OUT_DIR;
-use crate::text::{Include, Origin, Source, find};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -3,10 +3,10 @@
 use super::lookups::Scan;
 use crate::cache::{Cache, Disk};
 use crate::config::Unit;
+use crate::cpp::Conditions;
 use crate::env::Env;
 use crate::error::{IoContext, Result};
 use crate::exec::{OnceMap, Runner};
-use crate::text::Conditions;
 use crate::toolkit::{Mode, Nvcc};
 use std::path::PathBuf;
 use std::sync::Arc;

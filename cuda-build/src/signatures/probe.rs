@@ -1,11 +1,11 @@
 //! Asks the compiler for signatures, by compiling the kernels with debug information and no bodies.
 
 use crate::config::Unit;
+use crate::cpp::{Cut, Probe, Source};
 use crate::error::{Error, Result, unless_rejected};
 use crate::exec::{Label, Stage};
 use crate::inspect::Probed;
 use crate::steps::Session;
-use crate::text::{Cut, Probe, Source};
 use crate::toolkit::Mode;
 use cuda_model::Arch;
 use cuda_model::signature::{Record, Signature, Type};

@@ -2,15 +2,15 @@
 
 use crate::cache::Inputs;
 use crate::config::Unit;
+use crate::cpp::{Conditions, Origin, Sensitivity, Source};
 use crate::error::Result;
 use crate::exec::parallel_map;
 use crate::steps::{Preprocessed, Session};
-use crate::text::{Conditions, Origin, Sensitivity, Source};
 use cuda_model::{Arch, Suffix};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(super) struct Survey {
+pub(crate) struct Survey {
     /// The texts that decide the API: those of the built architectures, and one for each other text.
     pub texts: BTreeMap<Arch, Preprocessed>,
     /// The texts that are compiled, where those are others.

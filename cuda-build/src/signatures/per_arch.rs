@@ -3,17 +3,17 @@
 use super::probe;
 use super::survey::Survey;
 use crate::config::Unit;
+use crate::cpp::{Group, Source};
 use crate::error::{Error, ErrorKind, Result, list};
 use crate::exec::parallel_map;
 use crate::inspect::Probed;
 use crate::steps::Session;
-use crate::text::{Group, Source};
 use cuda_model::Arch;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What each surveyed architecture has, unless the file does not compile there.
-pub(super) struct Api(pub BTreeMap<Arch, Probed>);
+pub(crate) struct Api(pub BTreeMap<Arch, Probed>);
 
 impl Api {
     pub fn gather(

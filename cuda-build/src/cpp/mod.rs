@@ -6,6 +6,7 @@
 mod asserts;
 mod conditions;
 mod declaration;
+mod files;
 mod items;
 mod lexer;
 mod probe;
@@ -17,10 +18,11 @@ mod ties;
 mod words;
 
 pub(crate) use conditions::{Conditions, Sensitivity};
+pub(crate) use files::{Include, Origin};
 pub(crate) use probe::Probe;
 pub(crate) use render::{Cut, Lines, STUB_MARK};
 pub(crate) use shards::{Group, Shard, plan};
-pub(crate) use source::{Include, Origin, PROBE_ONLY, Source};
+pub(crate) use source::{PROBE_ONLY, Source};
 
 /// Where `needle` first occurs. A plain loop, since build scripts are not optimised.
 pub(crate) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {

@@ -2,8 +2,8 @@
 //!
 //! Older versions of glibc have the preprocessor do that, and newer ones ask the compiler.
 
+use super::files::{Marker, marker_before};
 use super::lexer::Token;
-use super::source::{Marker, marker_before};
 use super::words::FILE;
 
 const POSITION: &[u8] = b"__builtin_FILE (), __builtin_LINE ()";

@@ -1,27 +1,8 @@
-//! One file's preprocessed text for one architecture.
+//! Which file each part of a preprocessed text comes from, as its line markers tell.
 
-use super::items::{self, Item, Kernel};
-use super::lexer::{Directives, Token, lex};
-use super::reach::Graph;
+use super::lexer::Token;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-
-/// The text after this line is compiled by the signature probe only.
-pub(crate) const PROBE_ONLY: &str = "#pragma cuda_build_probe_only";
-
-pub(crate) struct Source {
-    pub(super) text: Vec<u8>,
-    pub(super) items: Vec<Item>,
-    /// How many of the items come before [`PROBE_ONLY`].
-    pub(super) compiled_items: usize,
-    pub(super) markers: Vec<Marker>,
-    pub(super) graph: Graph,
-    /// Whether every kernel was recognised, so that the text can be cut.
-    pub is_understood: bool,
-    /// The files that the preprocessor read.
-    pub files: BTreeMap<String, Origin>,
-    pub includes: BTreeSet<Include>,
-}
 
 /// Whose file something is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,59 +34,6 @@ pub(super) struct Marker {
     pub is_quiet: bool,
 }
 
-impl Source {
-    /// Reads the output of the preprocessor, run with `-dI`. Headers in `own_dirs` are the user's, even
-    /// as system headers.
-    pub fn new(mut text: Vec<u8>, own_dirs: &[String]) -> Self {
-        let lexed = lex(&text, Directives::Whole);
-        let (mut markers, mut includes) = (Vec::new(), BTreeSet::new());
-        let mut files = Files { own_dirs, ..Files::default() };
-        let mut blanks = Vec::new();
-        for directive in lexed.directives {
-            if text[directive.span()].starts_with(b"#include") {
-                includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
-                blanks.push(directive.span());
-            } else {
-                markers.extend(files.marker(&text, directive));
-            }
-        }
-        if let Some(placed) = super::asserts::placed(&text, &lexed.tokens, &markers) {
-            return Self::new(placed, own_dirs);
-        }
-        blanks.into_iter().for_each(|span| text[span].fill(b' '));
-        let is_library = |at| marker_before(&markers, at).is_some_and(|marker| marker.is_library);
-        let (items, is_understood) = items::read(&text, &lexed.tokens, is_library);
-        let is_boundary = |item: &Item| text[item.span.clone()].starts_with(PROBE_ONLY.as_bytes());
-        let compiled_items = items.iter().rposition(is_boundary).unwrap_or(items.len());
-        let graph = Graph::new(&items);
-        Self {
-            text,
-            items,
-            compiled_items,
-            markers,
-            graph,
-            is_understood,
-            files: files.origins,
-            includes,
-        }
-    }
-
-    /// The text as plain nvcc compiles it.
-    pub fn uncut(&self) -> &[u8] {
-        &self.text
-            [..self.items.get(self.compiled_items).map_or(self.text.len(), |item| item.span.start)]
-    }
-
-    pub(super) fn kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
-        self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.kernel()?)))
-    }
-
-    /// The unqualified names of its kernels and kernel templates.
-    pub fn kernel_names(&self) -> BTreeSet<&str> {
-        self.kernels().map(|(_, kernel)| kernel.name.as_str()).collect()
-    }
-}
-
 pub(super) fn marker_before(markers: &[Marker], at: usize) -> Option<&Marker> {
     markers[..markers.partition_point(|marker| marker.span.start < at)].last()
 }
@@ -126,18 +54,23 @@ impl Include {
 
 /// Follows the preprocessor from file to file.
 #[derive(Default)]
-struct Files<'a> {
+pub(super) struct Files<'a> {
     own_dirs: &'a [String],
     /// The files that are system headers to the compiler.
     quiet: BTreeSet<String>,
-    origins: BTreeMap<String, Origin>,
-    stack: Vec<String>,
+    pub origins: BTreeMap<String, Origin>,
+    pub stack: Vec<String>,
     /// The folder of `cuda_runtime.h`, which nvcc has included before anything else.
     toolkit: Option<String>,
 }
 
-impl Files<'_> {
-    fn marker(&mut self, text: &[u8], directive: Token) -> Option<Marker> {
+impl<'a> Files<'a> {
+    /// Headers in `own_dirs` are the user's, even as system headers.
+    pub fn new(own_dirs: &'a [String]) -> Self {
+        Self { own_dirs, ..Self::default() }
+    }
+
+    pub fn marker(&mut self, text: &[u8], directive: Token) -> Option<Marker> {
         let (span, line) = (directive.span(), &text[directive.span()]);
         let open = line.iter().position(|&byte| byte == b'"')?;
         let close = line.iter().rposition(|&byte| byte == b'"').filter(|&close| close > open)?;

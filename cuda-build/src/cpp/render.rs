@@ -1,7 +1,7 @@
 //! Writes the texts that are compiled: a shard, or the whole of a file.
 
+use super::files::marker_before;
 use super::items::{Item, Kernel};
-use super::source::marker_before;
 use super::{Shard, Source};
 use std::collections::BTreeSet;
 use std::io::Write;

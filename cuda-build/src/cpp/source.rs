@@ -1,0 +1,77 @@
+//! One file's preprocessed text for one architecture.
+
+use super::files::{Files, Include, Marker, Origin, marker_before};
+use super::items::{self, Item, Kernel};
+use super::lexer::{Directives, lex};
+use super::reach::Graph;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The text after this line is compiled by the signature probe only.
+pub(crate) const PROBE_ONLY: &str = "#pragma cuda_build_probe_only";
+
+pub(crate) struct Source {
+    pub(super) text: Vec<u8>,
+    pub(super) items: Vec<Item>,
+    /// How many of the items come before [`PROBE_ONLY`].
+    pub(super) compiled_items: usize,
+    pub(super) markers: Vec<Marker>,
+    pub(super) graph: Graph,
+    /// Whether every kernel was recognised, so that the text can be cut.
+    pub is_understood: bool,
+    /// The files that the preprocessor read.
+    pub files: BTreeMap<String, Origin>,
+    pub includes: BTreeSet<Include>,
+}
+
+impl Source {
+    /// Reads the output of the preprocessor, run with `-dI`. Headers in `own_dirs` are the user's, even
+    /// as system headers.
+    pub fn new(mut text: Vec<u8>, own_dirs: &[String]) -> Self {
+        let lexed = lex(&text, Directives::Whole);
+        let (mut markers, mut includes) = (Vec::new(), BTreeSet::new());
+        let mut files = Files::new(own_dirs);
+        let mut blanks = Vec::new();
+        for directive in lexed.directives {
+            if text[directive.span()].starts_with(b"#include") {
+                includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
+                blanks.push(directive.span());
+            } else {
+                markers.extend(files.marker(&text, directive));
+            }
+        }
+        if let Some(placed) = super::asserts::placed(&text, &lexed.tokens, &markers) {
+            return Self::new(placed, own_dirs);
+        }
+        blanks.into_iter().for_each(|span| text[span].fill(b' '));
+        let is_library = |at| marker_before(&markers, at).is_some_and(|marker| marker.is_library);
+        let (items, is_understood) = items::read(&text, &lexed.tokens, is_library);
+        let is_boundary = |item: &Item| text[item.span.clone()].starts_with(PROBE_ONLY.as_bytes());
+        let compiled_items = items.iter().rposition(is_boundary).unwrap_or(items.len());
+        let graph = Graph::new(&items);
+        Self {
+            text,
+            items,
+            compiled_items,
+            markers,
+            graph,
+            is_understood,
+            files: files.origins,
+            includes,
+        }
+    }
+
+    /// The text as plain nvcc compiles it.
+    pub fn uncut(&self) -> &[u8] {
+        &self.text
+            [..self.items.get(self.compiled_items).map_or(self.text.len(), |item| item.span.start)]
+    }
+
+    pub(super) fn kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
+        self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.kernel()?)))
+    }
+
+    /// The unqualified names of its kernels and kernel templates.
+    pub fn kernel_names(&self) -> BTreeSet<&str> {
+        self.kernels().map(|(_, kernel)| kernel.name.as_str()).collect()
+    }
+}
