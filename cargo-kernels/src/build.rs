@@ -29,6 +29,9 @@ pub struct Args {
     /// Give one fatbin for each file, as other loaders need
     #[arg(long)]
     no_split: bool,
+    /// Put at most this many kernels into one fatbin, unless they share something
+    #[arg(long, value_name = "N", conflicts_with = "no_split")]
+    kernels_per_shard: Option<u64>,
     /// Trade kernel speed for build time
     #[arg(long)]
     quick: bool,
@@ -59,6 +62,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     args.arch.map(|list| build.archs(list));
     args.jobs.map(|jobs| build.jobs(jobs));
+    args.kernels_per_shard.map(|most| build.kernels_per_shard(most));
     args.virtual_arch.map(|arch| build.virtual_arch(arch));
     args.time_limit.map(|seconds| build.time_limit(Duration::from_secs(seconds)));
     args.quick.then(|| build.quick(true));

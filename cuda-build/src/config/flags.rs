@@ -1,6 +1,8 @@
 //! The arguments for nvcc, from the build script and the environment.
 
 use super::Build;
+use super::file::Shared;
+use super::optimization::Optimization;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use std::path::PathBuf;
@@ -93,6 +95,21 @@ impl Ambient {
             quick: env.switch("CUDA_BUILD_QUICK")?,
         })
     }
+
+    /// The arguments for nvcc of a file that has the settings `own`, in a build that has `all`.
+    pub(super) fn flags_of(
+        &self,
+        optimization: Optimization,
+        all: &Shared,
+        own: &Shared,
+    ) -> Result<Vec<String>> {
+        let mut flags = [&optimization.flags()?[..], &all.flags, &own.flags, &self.flags].concat();
+        check(&flags)?;
+        if own.quick.or(all.quick).or(self.quick).unwrap_or(false) {
+            flags.push("-Ofc=max".to_owned());
+        }
+        Ok(flags)
+    }
 }
 
 /// The compiler to name to nvcc. It must be the target's, which decides types such as `char` and `long`.
@@ -128,7 +145,7 @@ fn host_compiler(env: &Env, target: &str, host: &str) -> Result<Option<PathBuf>>
     })
 }
 
-pub(super) fn check(flags: &[String]) -> Result<()> {
+fn check(flags: &[String]) -> Result<()> {
     let mut is_value = false;
     for flag in flags {
         if flag

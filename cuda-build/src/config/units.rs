@@ -1,6 +1,6 @@
 //! Turns a [`Build`] into units: one file, under one name, in one variant.
 
-use super::{Ambient, Budget, Build, File, flags};
+use super::{Ambient, Budget, Build, File};
 use crate::error::{Error, IoContext, Result};
 use crate::places::Places;
 use crate::targets::Limits;
@@ -249,12 +249,7 @@ impl Build {
         };
         let mut optimization = own.optimization.or(all.optimization);
         optimization.device_debug = optimization.device_debug.or(ambient.debug);
-        let mut flags =
-            [&optimization.flags()?[..], &all.flags, &own.flags, &ambient.flags].concat();
-        flags::check(&flags)?;
-        if own.quick.or(all.quick).or(ambient.quick).unwrap_or(false) {
-            flags.push("-Ofc=max".to_owned());
-        }
+        let flags = ambient.flags_of(optimization, all, own)?;
         let supported = file.supported_archs.as_ref().map(|archs| archs.iter().map(arch).collect());
         Ok(Unit {
             name: name.to_owned(),

@@ -8,6 +8,7 @@ use crate::toolkit::{Setting, Tool, Version};
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 use tempfile::TempDir;
 
 pub(super) struct Run<'a> {
@@ -36,8 +37,8 @@ impl Session<'_> {
             fs::write(dir.join(name), bytes).doing("write to", dir)?;
         }
         let launcher = self.sccache().filter(|_| run.shareable && !run.in_root);
-        let mut command = self.env.command(launcher.unwrap_or(&run.tool.program));
-        command.args(launcher.map(|_| &run.tool.program)).envs(run.setting.vars.iter().cloned());
+        let mut command = self.command(run.setting, launcher.unwrap_or(&run.tool.program));
+        command.args(launcher.map(|_| &run.tool.program));
         // Bare names keep the folder out of sccache's keys, and away from fatbinary, which splits at commas.
         match run.in_root {
             true => command.current_dir(&self.disk.places.root).args(args(dir)),
@@ -51,6 +52,13 @@ impl Session<'_> {
         let room = dir.join("room");
         fs::write(&room, [0; 4096]).and_then(|()| fs::remove_file(room)).doing("write to", dir)?;
         Ok((scratch, finished.log))
+    }
+
+    /// `program`, with the environment that nvcc gives its tools.
+    pub(super) fn command(&self, setting: &Setting, program: &Path) -> Command {
+        let mut command = self.env.command(program);
+        command.envs(setting.vars.iter().cloned());
+        command
     }
 
     /// As in `cc`, Cargo's `RUSTC_WRAPPER` applies if it is sccache.

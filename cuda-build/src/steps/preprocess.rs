@@ -131,7 +131,7 @@ impl Session<'_> {
             }
             fs::write(&input, text).doing("write", &input)?;
         }
-        let mut command = self.env.command(&tool.program);
+        let mut command = self.command(setting, &tool.program);
         // These show the search path and each `#include`. Without them, every build preprocesses.
         command.current_dir(&places.root).args(["-v", "-dI"].iter().filter(|_| !setting.uses_msvc));
         command.args(

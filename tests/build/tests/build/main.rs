@@ -6,8 +6,10 @@ mod candle;
 mod cargo;
 mod diagnostics;
 mod files;
+mod flags;
 mod limits;
 mod links;
+mod meaning;
 mod occupancy;
 mod optimization;
 mod outside;
@@ -18,6 +20,7 @@ mod staleness;
 mod targets;
 mod toolkits;
 mod variants;
+mod wrappers;
 
 /// A file with one kernel that stores `value`.
 fn storing(value: &str) -> String {

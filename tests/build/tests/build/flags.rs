@@ -1,0 +1,1 @@
+//! nvcc's flags, in every spelling and from every source.

@@ -1,0 +1,1 @@
+//! Scripts and links that stand before the real nvcc or host compiler.
