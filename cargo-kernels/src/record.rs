@@ -18,6 +18,9 @@ pub struct Record {
     pub code: Code,
     /// PTX has none until the driver compiles it.
     pub resources: Option<Resources>,
+    /// For PTX, the figures that the build's own ptxas gives it. The shared memory is the driver's too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assembled: Option<Resources>,
     /// The threads in the block that `occupancy` is for.
     pub threads: Option<u32>,
     /// It is missing where the limits of the architecture are not known.
@@ -84,20 +87,28 @@ fn names(kernels: &[Kernel]) -> Vec<String> {
 }
 
 impl Record {
-    fn new(file: &str, kernel: &str, Origin { build, variant, entry, .. }: &Origin) -> Self {
+    fn new(file: &str, name: &str, Origin { build, variant, kernel, entry }: &Origin) -> Self {
         let threads = entry.resources.map(|it| it.usual_threads(variant.choice.block, entry.block));
         let occupancy =
             |(resources, threads)| Occupancy::of(entry.code.arch(), &resources, threads).ok();
         Self {
             package: build.package.clone(),
             file: file.to_owned(),
-            kernel: kernel.to_owned(),
+            kernel: name.to_owned(),
             variant: variant.choice.clone(),
             code: entry.code,
             resources: entry.resources,
+            assembled: kernel
+                .ptx_resources(entry.code.arch())
+                .filter(|_| entry.resources.is_none()),
             threads,
             occupancy: entry.resources.zip(threads).and_then(occupancy),
         }
+    }
+
+    /// The record to take its static and dynamic shared memory from, which PTX has too.
+    pub fn shared(&self) -> Option<Resources> {
+        self.resources.or(self.assembled)
     }
 
     /// Its package and file.

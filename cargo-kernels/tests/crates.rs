@@ -89,6 +89,56 @@ fn stored_kernels_need_no_toolkit_and_notice_changes() {
     assert_has(&run(&project, &[NO_TOOLKIT]), &["format 99", "upgrade"]);
 }
 
+/// Stores the signatures for `archs`, and returns the file without its measurements, as the first release wrote it.
+fn store_signatures(project: &Project, archs: &str) -> String {
+    let mut kernels = project.command(env!("CARGO_BIN_EXE_cargo-kernels"));
+    capture(kernels.args(["kernels", "signatures", "--arch", archs])).unwrap();
+    let stored = fs::read_to_string(project.path("src/cuda-signatures.json")).unwrap();
+    stored.replace("\"measurements\"", "\"unread\"")
+}
+
+#[test]
+fn stored_signatures_have_the_figures_or_refuse_the_constant() {
+    let project = sample("measured", by_path);
+    let without_toolkit = [NO_TOOLKIT, ("DOCS_RS", "1")];
+    let cargo = |args: &[&str]| {
+        let output = capture(project.command(env!("CARGO")).args(args).envs(without_toolkit));
+        output.map_err(|error| error.to_string())
+    };
+    let unmeasured = store_signatures(&project, "90-virtual");
+    assert_has(&run(&project, &without_toolkit), &["32 bytes: Err("]);
+    project.write("cuda-signatures.json", unmeasured);
+    assert_has(
+        &cargo(&["check"]).unwrap_err(),
+        &["figures of `bump` are not known", "run `cargo kernels signatures` again"],
+    );
+
+    project.write(
+        "src/main.rs",
+        "#[cuda_rt::kernel(\"kernels/bump.cu\")]\npub mod all {}\nfn main() {}",
+    );
+    cargo(&["doc", "--no-deps"]).unwrap();
+
+    // One instance of a template keeps its constants when another has none.
+    project.write(
+        "kernels/typed.cu",
+        "template <class T> __global__ void fill(T* p) {}\ntemplate __global__ void fill(float*);\n\
+         #if __CUDA_ARCH__ >= 900\ntemplate __global__ void fill(int*);\n#endif\n",
+    );
+    let using = |element| {
+        format!(
+            "#[cuda_rt::kernel(\"kernels/typed.cu\")]\npub unsafe fn fill<T>(p: &mut [T]);\n\
+             fn main() {{ fill::<i32>::kernel(); dbg!(fill::<{element}>::REGISTERS); }}"
+        )
+    };
+    project.write("src/main.rs", using("f32"));
+    project.write("cuda-signatures.json", store_signatures(&project, "80-real"));
+    cargo(&["build"]).unwrap();
+    cargo(&["doc", "--no-deps"]).unwrap();
+    project.write("src/main.rs", using("i32"));
+    assert_has(&cargo(&["check"]).unwrap_err(), &["figures of `fill<i32>` are not known"]);
+}
+
 /// Builds the sample from source, and installs the command with `install`.
 fn works_with(project: &Project, install: &[&str]) {
     assert_has(&run(project, &[("CUDA_BUILD_FROM_SOURCE", "1")]), &[LAUNCHED]);

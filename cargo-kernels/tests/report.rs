@@ -56,7 +56,7 @@ fn the_table_and_the_json_have_each_variants_figures() {
     assert_has(&rows[3], &["BLOCK=256 sm_90 256 100 warps ", " 1024 0 1024 0 0 0 1 1024"]);
     assert_has(&table, &["2 records"]);
     let ptx = run(&project, "report tiled --arch compute_90").unwrap();
-    assert_has(&ptx, &["compute_90", "PTX: the driver compiles it"]);
+    assert_has(&ptx, &["compute_90", "PTX: the driver compiles it", " 128 ", " 1024 "]);
 
     let count =
         |filters| records(&run(&project, &format!("report --json {filters}")).unwrap()).len();

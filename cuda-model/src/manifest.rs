@@ -118,9 +118,35 @@ pub struct Kernel {
     pub image: Option<usize>,
     /// The entries of that image that have it.
     pub builds: Vec<KernelBuild>,
+    /// Its figures where no embedded machine code gives them: for an entry that is only PTX, and for its
+    /// lowest architecture if no target of this build has it.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub measurements: Vec<Measurement>,
 }
 
 impl Kernel {
+    /// The figures that stand for its PTX for `arch`: those of the nearest machine code, embedded or
+    /// not, that this PTX can become.
+    pub fn ptx_resources(&self, arch: Arch) -> Option<Resources> {
+        let later = self.all_resources().filter(|(real, _)| arch.assembles_for(*real));
+        later.min_by_key(|(real, _)| (*real != arch, *real)).map(|(_, resources)| resources)
+    }
+
+    /// The largest of each figure over all of its code, and the least of the most threads. It is `None`
+    /// if it has no figures, or PTX without any.
+    pub fn largest(&self) -> Option<Resources> {
+        let is_known = |build: &KernelBuild| {
+            build.resources.is_some() || self.ptx_resources(build.code.arch()).is_some()
+        };
+        let largest = self.all_resources().map(|(_, resources)| resources).reduce(Resources::worst);
+        largest.filter(|_| self.builds.iter().all(is_known))
+    }
+
+    fn all_resources(&self) -> impl Iterator<Item = (Arch, Resources)> {
+        let embedded = self.builds.iter().filter_map(|it| Some((it.code.arch(), it.resources?)));
+        embedded.chain(self.measurements.iter().map(|it| (it.arch, it.resources)))
+    }
+
     /// Whether `name` is its C++ name or an alias, with or without namespaces and template arguments.
     pub fn answers_to(&self, name: &str) -> bool {
         let squeezed = |text: &str| text.replace(char::is_whitespace, "");
@@ -144,8 +170,18 @@ pub struct KernelBuild {
     pub symbol: String,
     /// Its launch bounds.
     pub block: Option<BlockLimit>,
-    /// Its figures. PTX has none until the driver compiles it.
+    /// Its figures, if the entry is machine code. For PTX see [`Kernel::ptx_resources`].
     pub resources: Option<Resources>,
+}
+
+/// The figures of machine code that was assembled only to measure a kernel, and is not embedded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Measurement {
+    /// What it was assembled for.
+    pub arch: Arch,
+    /// Its figures. A driver that compiles the same PTX may use other registers and local memory.
+    pub resources: Resources,
 }
 
 /// A variable in device memory.

@@ -74,6 +74,25 @@ impl Resources {
         self.static_shared_bytes.saturating_add(self.dynamic_shared_bytes)
     }
 
+    /// The larger of each figure, and the lesser of the most threads.
+    pub fn worst(self, other: Self) -> Self {
+        Self {
+            registers: self.registers.max(other.registers),
+            static_shared_bytes: self.static_shared_bytes.max(other.static_shared_bytes),
+            dynamic_shared_bytes: self.dynamic_shared_bytes.max(other.dynamic_shared_bytes),
+            reserved_shared_bytes: self.reserved_shared_bytes.max(other.reserved_shared_bytes),
+            local_bytes: self.local_bytes.max(other.local_bytes),
+            stack_bytes: self.stack_bytes.zip(other.stack_bytes).map(|(a, b)| a.max(b)),
+            spills: self.spills.zip(other.spills).map(|(a, b)| Spills {
+                store_bytes: a.store_bytes.max(b.store_bytes),
+                load_bytes: a.load_bytes.max(b.load_bytes),
+            }),
+            constant_bytes: self.constant_bytes.max(other.constant_bytes),
+            barriers: self.barriers.zip(other.barriers).map(|(a, b)| a.max(b)),
+            max_threads_per_block: self.max_threads_per_block.min(other.max_threads_per_block),
+        }
+    }
+
     /// Each figure with its name.
     pub fn named(&self) -> [(&'static str, Option<usize>); 11] {
         [

@@ -10,8 +10,5 @@ fn main() -> cuda_build::Result<()> {
     if std::env::var_os("CARGO_FEATURE_CUTILE").is_none() {
         library.exclude("moe_align.cu");
     }
-    if library.targets().is_ok_and(|targets| targets[0].arch().number < 80) {
-        library.define("NO_BF16_KERNEL", None);
-    }
-    library.try_compile_library("moe").map(drop)
+    library.define_below(80, "NO_BF16_KERNEL", None).try_compile_library("moe").map(drop)
 }

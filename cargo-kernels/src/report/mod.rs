@@ -90,11 +90,10 @@ impl Args {
 
 impl Order {
     fn badness(self, record: &Record) -> Option<usize> {
-        let resources = record.resources?;
         Some(match self {
-            Self::Registers => resources.registers as usize,
-            Self::Shared => resources.shared_bytes(),
-            Self::Local => resources.local_bytes,
+            Self::Registers => record.resources?.registers as usize,
+            Self::Shared => record.shared()?.shared_bytes(),
+            Self::Local => record.resources?.local_bytes,
             Self::Occupancy => (100.0 * (100.0 - record.occupancy?.percent())) as usize,
         })
     }

@@ -36,7 +36,7 @@ pub enum Cell {
     Number(Option<usize>),
 }
 
-/// The records that are worth a row. PTX has no figures, so it gets one only where no machine code does.
+/// The records that are worth a row. PTX has few figures, so it gets one only where no machine code does.
 pub fn shown(records: &[Record]) -> Vec<&Record> {
     fn kernel(record: &Record) -> ([&str; 3], &Choice) {
         ([&record.package, &record.file, &record.kernel], &record.variant)
@@ -58,8 +58,8 @@ pub fn cells(record: &Record) -> [Cell; COLUMNS.len()] {
         Cell::Number(occupancy.map(|it| it.percent() as usize)),
         Cell::Text(limit.unwrap_or_default()),
         Cell::Number(resources.map(|it| it.registers as usize)),
-        Cell::Number(resources.map(|it| it.static_shared_bytes)),
-        Cell::Number(resources.map(|it| it.dynamic_shared_bytes)),
+        Cell::Number(record.shared().map(|it| it.static_shared_bytes)),
+        Cell::Number(record.shared().map(|it| it.dynamic_shared_bytes)),
         Cell::Number(resources.map(|it| it.reserved_shared_bytes)),
         Cell::Number(resources.map(|it| it.local_bytes)),
         Cell::Number(resources.and_then(|it| Some(it.spills?.store_bytes))),

@@ -10,7 +10,11 @@ use std::path::{Path, PathBuf};
 pub(super) struct Shared {
     pub includes: Vec<PathBuf>,
     pub defines: Vec<(String, Option<String>)>,
+    /// Each with the architecture that it ends at.
+    pub defines_below: Vec<(String, String, Option<String>)>,
     pub flags: Vec<String>,
+    pub min_arch: Option<String>,
+    pub supported_archs: Option<Vec<String>>,
     pub virtual_arch: Option<String>,
     pub relocatable: Option<bool>,
     pub lto: Option<bool>,
@@ -36,6 +40,19 @@ macro_rules! shared_settings {
             self
         }
 
+        /// Defines a macro only in device code for architectures below `arch`. Host code never has it.
+        /// There it replaces a [`define`](Self::define) of the same name, and one with a higher `arch`.
+        pub fn define_below<'a>(
+            &mut self,
+            arch: impl ToString,
+            name: &str,
+            value: impl Into<Option<&'a str>>,
+        ) -> &mut Self {
+            let value = value.into().map(str::to_owned);
+            self.shared.defines_below.push((arch.to_string(), name.to_owned(), value));
+            self
+        }
+
         /// Adds one argument for nvcc.
         pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
             self.flags([flag])
@@ -44,6 +61,24 @@ macro_rules! shared_settings {
         /// Adds arguments for nvcc.
         pub fn flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
             self.shared.flags.extend(flags.into_iter().map(|flag| flag.as_ref().to_owned()));
+            self
+        }
+
+        /// Builds nothing for targets below `arch`, such as `80` or `"8.6"`.
+        pub fn min_arch(&mut self, arch: impl ToString) -> &mut Self {
+            self.shared.min_arch = Some(arch.to_string());
+            self
+        }
+
+        /// Compiles the source only as these architectures, such as `80` or `"90a"`. Each target gets
+        /// the one of them that runs on it, or else machine code from the nearest earlier one without
+        /// a suffix, if there is one.
+        pub fn supported_archs(
+            &mut self,
+            archs: impl IntoIterator<Item = impl ToString>,
+        ) -> &mut Self {
+            let archs = archs.into_iter().map(|arch| arch.to_string());
+            self.shared.supported_archs = Some(archs.collect());
             self
         }
 
@@ -104,8 +139,6 @@ pub struct File {
     pub(super) variants: Variants,
     pub(super) dynamic_shared: Vec<(String, String)>,
     pub(super) budgets: Vec<(String, Budget)>,
-    pub(super) min_arch: Option<String>,
-    pub(super) supported_archs: Option<Vec<String>>,
     pub(super) linked: Vec<PathBuf>,
     pub(super) only: Option<Vec<String>>,
     pub(super) instances: Vec<String>,
@@ -167,19 +200,6 @@ impl File {
     /// As [`budget`](Self::budget), for one kernel or template.
     pub fn kernel_budget(&mut self, kernel: &str, budget: Budget) -> &mut Self {
         self.budgets.push((kernel.to_owned(), budget));
-        self
-    }
-
-    /// Skips this file for targets below `arch`, such as `80` or `"8.6"`.
-    pub fn min_arch(&mut self, arch: impl ToString) -> &mut Self {
-        self.min_arch = Some(arch.to_string());
-        self
-    }
-
-    /// Builds this file only as these architectures, such as `"90a"`. Each target of the build gets the
-    /// one of them that runs on it, if any does.
-    pub fn supported_archs(&mut self, archs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
-        self.supported_archs = Some(archs.into_iter().map(|arch| arch.to_string()).collect());
         self
     }
 

@@ -29,6 +29,8 @@ pub(crate) struct Unit {
     pub includes: Vec<String>,
     /// `NAME` or `NAME=value`.
     pub defines: Vec<String>,
+    /// The same, for device code below each architecture only. The highest architecture comes first.
+    pub defines_below: Vec<(Arch, String)>,
     pub flags: Vec<String>,
     pub limits: Limits,
     /// The targets, where the build script fixes them.
@@ -54,6 +56,20 @@ impl Unit {
     /// Whether the build script wants the kernels with this unqualified name.
     pub fn wants(&self, kernel: &str) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(kernel))
+    }
+
+    /// Its defines in device code whose `__CUDA_ARCH__` is that of `arch`, or with `None` in host code.
+    pub fn defines_on(&self, arch: Option<Arch>) -> Vec<&str> {
+        let applies = |below: Arch| arch.is_some_and(|arch| arch.number < below.number);
+        let limited = self.defines_below.iter().filter(|it| applies(it.0)).map(|it| &it.1);
+        let by_name = self.defines.iter().chain(limited).map(|it| (macro_name(it), it.as_str()));
+        // Of two with one name, the later stays.
+        by_name.collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Each of its defines, wherever that applies.
+    pub fn all_defines(&self) -> impl Iterator<Item = &String> {
+        self.defines.iter().chain(self.defines_below.iter().map(|(_, define)| define))
     }
 
     /// The files of its module, each as a unit. What the build script adds to the source goes to the first.
@@ -211,9 +227,7 @@ impl Build {
         }
         for (name, _) in &choices[0].macros {
             check_macro(name, None)?;
-            if name.contains('(')
-                || unit.defines.iter().any(|define| define.split('=').next() == Some(name))
-            {
+            if name.contains('(') || unit.all_defines().any(|define| macro_name(define) == name) {
                 return Err(Error::config(format!(
                     "each variant defines {name} as a number; give it no `define` and no parameters"
                 )));
@@ -243,14 +257,16 @@ impl Build {
         }
         let defines: BTreeMap<_, _> =
             all.defines.iter().chain(&own.defines).map(|(n, v)| (n, v.as_deref())).collect();
-        let define = |(name, value): (&String, Option<&str>)| {
-            check_macro(name, value)?;
-            Ok(value.map_or(name.clone(), |value| format!("{name}={value}")))
-        };
+        let mut defines_below = Vec::new();
+        for (below, name, value) in all.defines_below.iter().chain(&own.defines_below) {
+            defines_below.push((Arch::new(arch(below)?.number), define(name, value.as_deref())?));
+        }
+        defines_below.sort_by_key(|(below, _)| std::cmp::Reverse(*below));
         let mut optimization = own.optimization.or(all.optimization);
         optimization.device_debug = optimization.device_debug.or(ambient.debug);
         let flags = ambient.flags_of(optimization, all, own)?;
-        let supported = file.supported_archs.as_ref().map(|archs| archs.iter().map(arch).collect());
+        let supported = own.supported_archs.as_ref().or(all.supported_archs.as_ref());
+        let supported = supported.map(|archs| archs.iter().map(arch).collect());
         Ok(Unit {
             name: name.to_owned(),
             path,
@@ -262,10 +278,14 @@ impl Build {
                 .chain(&ambient.includes)
                 .map(|dir| places.spell(dir))
                 .collect::<Result<_>>()?,
-            defines: defines.into_iter().map(define).collect::<Result<_>>()?,
+            defines: defines
+                .into_iter()
+                .map(|(name, value)| define(name, value))
+                .collect::<Result<_>>()?,
+            defines_below,
             flags,
             limits: Limits {
-                min: file.min_arch.as_ref().map(arch).transpose()?,
+                min: own.min_arch.as_ref().or(all.min_arch.as_ref()).map(arch).transpose()?,
                 supported: supported.transpose()?,
                 front: own
                     .virtual_arch
@@ -310,6 +330,16 @@ fn language(path: &str, places: &Places) -> Result<Language> {
 fn arch(text: impl AsRef<str>) -> Result<Arch> {
     let code = text.as_ref().parse::<cuda_model::Code>();
     code.map(|code| code.arch()).map_err(|error| Error::target(error.to_string()))
+}
+
+/// `NAME` or `NAME=value`.
+fn define(name: &str, value: Option<&str>) -> Result<String> {
+    check_macro(name, value)?;
+    Ok(value.map_or(name.to_owned(), |value| format!("{name}={value}")))
+}
+
+fn macro_name(define: &str) -> &str {
+    define.split(['=', '(']).next().unwrap_or(define)
 }
 
 fn check_macro(name: &str, value: Option<&str>) -> Result<()> {

@@ -65,7 +65,7 @@ fn clang_arguments(unit: &Unit, places: &Places, toolkit: &Toolkit, arch: Arch) 
         .extend([format!("--cuda-path={}", root.display()), format!("--cuda-gpu-arch=sm_{arch}")]);
     arguments
         .extend(unit.includes.iter().map(|dir| format!("-I{}", places.absolute(dir).display())));
-    arguments.extend(unit.defines.iter().map(|define| format!("-D{define}")));
+    arguments.extend(unit.defines_on(Some(arch)).iter().map(|define| format!("-D{define}")));
     arguments.extend(unit.choice.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
     let shared = ["-I", "-D", "-U", "-std", "-isystem", "-include"];
     let mut is_value = false;

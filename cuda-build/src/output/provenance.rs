@@ -2,7 +2,10 @@
 
 use crate::cache::{Inputs, Key, Presence};
 use crate::config::Unit;
+use crate::error::list;
 use crate::places::Places;
+use crate::targets::Limits;
+use cuda_model::Code;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -74,6 +77,7 @@ fn hash(path: &str, unit: &Unit, places: &Places) -> Option<String> {
     Some(Key::of_bytes(&bytes).short())
 }
 
+/// Stored files hold these very words, so they cannot follow changes in the wording of messages.
 fn settings(units: &[Unit]) -> BTreeSet<String> {
     let (unit, mut all) = (&units[0], BTreeSet::new());
     let mut note = |name: &str, values: Vec<String>| {
@@ -81,15 +85,15 @@ fn settings(units: &[Unit]) -> BTreeSet<String> {
     };
     note("include", unit.includes.iter().filter(|dir| is_own(dir)).cloned().collect());
     note("define", unit.defines.clone());
-    note("flags", unit.flags.clone());
     note(
-        "archs",
-        unit.limits
-            .describe()
-            .into_iter()
-            .chain(unit.limits.front.map(|arch| format!("from {arch}")))
-            .collect(),
+        "define_below",
+        unit.defines_below.iter().map(|(arch, define)| format!("{arch}:{define}")).collect(),
     );
+    note("flags", unit.flags.clone());
+    let Limits { min, supported, front } = &unit.limits;
+    let listed = supported.as_ref().map(|archs| list(archs.iter().map(|&it| Code::Machine(it))));
+    let allowed = listed.or(min.map(|min| format!("sm_{min} or later")));
+    note("archs", allowed.into_iter().chain(front.map(|arch| format!("from {arch}"))).collect());
     note(
         "variants",
         units

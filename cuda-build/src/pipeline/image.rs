@@ -1,14 +1,14 @@
 //! From PTX to one fatbin, with the facts about each of its entries.
 
 use crate::config::Unit;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, unless_rejected};
 use crate::exec::{Label, parallel_map};
 use crate::inspect::{Cubin, diagnostics, symbols};
 use crate::steps::Session;
 use crate::targets::Target;
 use crate::toolkit::{Mode, Version};
-use cuda_model::manifest::KernelBuild;
-use cuda_model::{BlockLimit, Code, ptx};
+use cuda_model::manifest::{KernelBuild, Measurement};
+use cuda_model::{Arch, BlockLimit, Code, ptx};
 
 /// The first toolkit whose ptxas is known to mark spills in the cubin.
 const MARKS_SPILLS: Version = Version(12, 8, 0);
@@ -34,6 +34,8 @@ pub(super) struct Compiled {
     /// See [`symbols::identity`].
     pub identity: String,
     pub build: KernelBuild,
+    /// For PTX from which no machine code is embedded, the figures that its own architecture gives it.
+    pub measurement: Option<Measurement>,
     /// The offset and size of each parameter. PTX has no offsets yet.
     pub params: Vec<(Option<usize>, usize)>,
 }
@@ -64,9 +66,7 @@ pub(super) fn entries(
             |other: &Target| other.front == target.front && matches!(other.code, Code::Machine(_));
         let (mut cubin, mut warnings) = (None, Vec::new());
         if is_assembled(&target) || !targets.iter().any(is_assembled) {
-            let archs = &session.nvcc.toolkit.archs;
-            // A hand-written file can be for an architecture older than any that the toolkit builds.
-            let arch = target.code.arch().max(archs[0]);
+            let arch = tool_arch(session, target);
             let code = if is_assembled(&target) { target.code } else { Code::Ptx(arch) };
             let product = session.assemble(
                 label,
@@ -94,13 +94,47 @@ pub(super) fn entries(
                     block: entry.block,
                     resources: None,
                 },
+                measurement: None,
                 params: entry.params.iter().map(|param| (None, param.size)).collect(),
             }),
         };
-        let kernels = ptx.module.entries.iter().map(describe).collect::<Result<_>>()?;
+        let mut kernels = ptx.module.entries.iter().map(describe).collect::<Result<Vec<_>>>()?;
+        if !targets.iter().any(is_assembled) {
+            measure(session, unit, label, target, &text, &mut kernels)?;
+        }
         let variables = ptx.module.variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(Entry { target, kernels, variables, bytes: cubin.unwrap_or(text), warnings })
     })
+}
+
+/// Gives `kernels`, which are embedded as the PTX `text`, the figures of its machine code.
+fn measure(
+    session: &Session,
+    unit: &Unit,
+    label: Label,
+    target: Target,
+    text: &[u8],
+    kernels: &mut [Compiled],
+) -> Result<()> {
+    let arch = tool_arch(session, target);
+    let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
+    // nvcc embeds PTX that its own architecture refuses, such as for too much shared memory.
+    let assembled = unless_rejected(session.assemble(label, &recipe, Code::Machine(arch), text))?;
+    let Some(product) = assembled else { return Ok(()) };
+    let unreadable = |why: String| unreadable(target, why).about(label.file);
+    let cubin = Cubin::parse(&product.bytes).map_err(|error| unreadable(error.to_string()))?;
+    for kernel in kernels {
+        let KernelBuild { symbol, block, .. } = &kernel.build;
+        let machine = Compiled::machine(session, Code::Machine(arch), &cubin, symbol, *block);
+        kernel.measurement = machine.map_err(unreadable)?.figures();
+    }
+    Ok(())
+}
+
+/// The architecture to run the tools for. A hand-written file can be for one older than any that the
+/// toolkit builds.
+fn tool_arch(session: &Session, target: Target) -> Arch {
+    target.code.arch().max(session.nvcc.toolkit.archs[0])
 }
 
 /// Packs the entries, if there are any.
@@ -112,8 +146,7 @@ pub(super) fn pack(
 ) -> Result<Option<Image>> {
     entries.sort_by_key(|entry| entry.target);
     let Some(last) = entries.last() else { return Ok(None) };
-    let arch = last.target.code.arch().max(session.nvcc.toolkit.archs[0]);
-    let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
+    let recipe = session.nvcc.recipe(&unit.flags, tool_arch(session, last.target), Mode::Build)?;
     let contents: Vec<_> = entries
         .iter_mut()
         .map(|entry| (entry.target.code, std::mem::take(&mut entry.bytes)))
@@ -144,6 +177,12 @@ impl Entry {
 }
 
 impl Compiled {
+    /// Its figures: those of its own machine code, or what was measured for its PTX.
+    pub fn figures(&self) -> Option<Measurement> {
+        let arch = self.build.code.arch();
+        self.build.resources.map(|resources| Measurement { arch, resources }).or(self.measurement)
+    }
+
     fn machine(
         session: &Session,
         code: Code,
@@ -157,6 +196,7 @@ impl Compiled {
         Ok(Self {
             identity: symbols::identity(symbol),
             build: KernelBuild { code, symbol: symbol.to_owned(), block, resources },
+            measurement: None,
             params: cubin.params(symbol).into_iter().map(|(at, size)| (Some(at), size)).collect(),
         })
     }

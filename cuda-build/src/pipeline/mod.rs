@@ -6,6 +6,7 @@ mod image;
 mod linked;
 pub(crate) mod objects;
 mod ptx_file;
+mod unbuilt;
 mod variant;
 mod verdict;
 
@@ -81,11 +82,13 @@ pub(crate) fn judge(session: &Session, units: &[Unit], built: &[Built]) -> Resul
         if session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?.is_debug()
         {
             warnings.push(unchecked("it is built for a debugger"));
-        } else if !builds.is_empty() && builds.iter().all(|build| build.resources.is_none()) {
-            warnings.push(unchecked("no target of this build is machine code"));
-        } else {
-            problems.extend(verdict::over_budget(unit, variant));
+            continue;
         }
+        if !builds.is_empty() && builds.iter().all(|build| build.resources.is_none()) {
+            let why = "no target of this build is machine code; only `shared_bytes` holds for PTX";
+            warnings.push(unchecked(why));
+        }
+        problems.extend(verdict::over_budget(unit, variant));
     }
     refuse(&problems).map(|()| warnings)
 }
@@ -129,13 +132,31 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     if let Some((inputs, built, fatbins)) = session.cache.get_traced(key, &session.disk) {
         return Ok(Built { inputs, fatbins, ..built });
     }
-    let built = match unit.language {
+    let mut built = match unit.language {
         Language::Cuda if unit.relocatable => linked::build(session, unit, targets)?,
         Language::Cuda => cuda_file::build(session, unit, targets)?,
         Language::Ptx => ptx_file::build(session, unit, targets)?,
     };
+    if targets.is_empty() {
+        built.warnings.push(no_code_warning(unit));
+        if unit.language == Language::Ptx {
+            built.variant = unbuilt::ptx_file(session, unit)?;
+        }
+    }
     session.cache.put_traced(key, &built.inputs, &built, &built.fatbins);
     Ok(built)
+}
+
+/// The warning for a file that none of this build's targets can run.
+pub(crate) fn no_code_warning(unit: &Unit) -> String {
+    let allowed = unit.limits.describe().filter(|allowed| !allowed.is_empty());
+    let limit = allowed.map(|allowed| format!(", since it is limited to {allowed}"));
+    format!(
+        "{}: warning: it gets no code for any target of this build{}, so its kernels cannot be launched \
+         there; add a target to CUDAARCHS, or change its `min_arch` or `supported_archs`",
+        unit.name,
+        limit.unwrap_or_default()
+    )
 }
 
 /// nvcc's option for `target`, or for the intermediate code that a link with `lto` makes it from.

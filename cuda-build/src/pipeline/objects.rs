@@ -2,7 +2,7 @@
 
 use super::gencode;
 use super::linked::{link_options, machine_targets, name_parts};
-use crate::config::{Language, Unit};
+use crate::config::{Budget, Language, Unit};
 use crate::error::{Error, Result};
 use crate::exec::Label;
 use crate::steps::{Files, Made, Session};
@@ -10,7 +10,12 @@ use crate::targets::{Request, Target};
 
 /// The targets of a file in a library. One that has none still gets its lowest, so that its functions
 /// exist; their launches then fail on other GPUs.
-pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Result<Vec<Target>> {
+pub(crate) fn targets(
+    session: &Session,
+    unit: &Unit,
+    request: &Request,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Target>> {
     let is_plain = unit.choice.macros.is_empty()
         && unit.only.is_none()
         && unit.linked.is_empty()
@@ -19,9 +24,17 @@ pub(crate) fn targets(session: &Session, unit: &Unit, request: &Request) -> Resu
         let what = "a library takes .cu files without variants, `only`, `constant` or `link_with`";
         return Err(Error::config(format!("{}: {what}; build this one with `compile`", unit.name)));
     }
+    if unit.budget != Budget::new() || !unit.kernel_budgets.is_empty() {
+        return Err(Error::config(format!(
+            "{}: `compile_library` cannot check budgets; remove `budget` and `kernel_budget` here, \
+             and set them on a `Build` of the same file that ends in `compile`",
+            unit.name
+        )));
+    }
     match super::targets(session, unit, request)? {
         none if none.is_empty() => {
-            super::targets(session, unit, &Request { lowest: true, ..request.clone() })
+            warnings.push(super::no_code_warning(unit));
+            super::targets(session, unit, &Request::lowest())
         }
         targets => Ok(targets),
     }

@@ -1,12 +1,12 @@
 //! Joins signatures and machine code into the manifest's entry, holding one against the other. Pure.
 
-use super::image::{Compiled, Image};
+use super::image::{Compiled, Entry, Image};
 use crate::cache::Key;
 use crate::config::Unit;
 use crate::error::{Error, Result};
 use crate::inspect::symbols;
 use crate::signatures::{Api, Survey};
-use cuda_model::manifest::{self, Constant, Global, Kernel, Variant};
+use cuda_model::manifest::{self, Constant, Global, Kernel, Measurement, Variant};
 use cuda_model::signature::{Scalar, Signature, Type, declaration};
 use cuda_model::{Arch, Code, ptx};
 use std::collections::BTreeMap;
@@ -18,6 +18,8 @@ pub(super) struct Described {
     kernels: BTreeMap<String, Kernel>,
     globals: BTreeMap<String, Global>,
     constants: Vec<Constant>,
+    /// The figures of code that is not embedded, by identity.
+    unpacked: BTreeMap<String, Measurement>,
 }
 
 fn kernel(name: String, signature: Signature) -> Kernel {
@@ -29,6 +31,7 @@ fn kernel(name: String, signature: Signature) -> Kernel {
         dynamic_shared_bytes: 0,
         image: None,
         builds: Vec::new(),
+        measurements: Vec::new(),
     }
 }
 
@@ -57,7 +60,7 @@ pub(super) fn from_ptx(module: &ptx::Module) -> Described {
     Described {
         kernels: module.entries.iter().map(entry).collect(),
         globals,
-        constants: Vec::new(),
+        ..Described::default()
     }
 }
 
@@ -167,6 +170,17 @@ impl Described {
         }
         self.globals.extend(other.globals);
         self.constants.extend(other.constants);
+        self.unpacked.extend(other.unpacked);
+    }
+
+    /// Takes figures from `entries`, which are not embedded. A kernel that no image has gets those of
+    /// the first entry that has it.
+    pub fn measure(&mut self, entries: &[Entry]) {
+        for compiled in entries.iter().flat_map(|entry| &entry.kernels) {
+            if let Some(figures) = compiled.figures() {
+                self.unpacked.entry(compiled.identity.clone()).or_insert(figures);
+            }
+        }
     }
 
     pub fn has(&self, identity: &str) -> bool {
@@ -200,6 +214,16 @@ impl Described {
                 codes: image.entries.iter().map(|entry| entry.target.code).collect(),
             });
         }
+        for (identity, kernel) in &mut self.kernels {
+            if kernel.builds.is_empty() {
+                kernel.measurements.extend(self.unpacked.get(identity));
+            }
+            let embedded = kernel.builds.iter_mut().flat_map(|build| &mut build.resources);
+            let measured = kernel.measurements.iter_mut().map(|it| &mut it.resources);
+            for resources in embedded.chain(measured) {
+                resources.dynamic_shared_bytes = kernel.dynamic_shared_bytes;
+            }
+        }
         variant.kernels = self.kernels.into_values().collect();
         variant.kernels.sort_by(|a, b| a.name.cmp(&b.name));
         (variant.globals, variant.constants) =
@@ -227,11 +251,8 @@ impl Described {
             );
         }
         kernel.image = Some(image);
-        let mut build = compiled.build.clone();
-        if let Some(resources) = &mut build.resources {
-            resources.dynamic_shared_bytes = kernel.dynamic_shared_bytes;
-        }
-        kernel.builds.push(build);
+        kernel.builds.push(compiled.build.clone());
+        kernel.measurements.extend(compiled.measurement);
     }
 }
 

@@ -15,8 +15,13 @@ pub(super) fn impossible(unit: &Unit, variant: &Variant) -> Vec<String> {
 /// One line for each limit of a budget that a kernel exceeds.
 pub(super) fn over_budget(unit: &Unit, variant: &Variant) -> Vec<String> {
     each(unit, variant, |kernel, build| {
-        let Some(resources) = &build.resources else { return Vec::new() };
         let budget = unit.budget_of(kernel);
+        let Some(resources) = &build.resources else {
+            // The driver decides all other figures when it compiles the PTX.
+            let budget = Budget { shared_bytes: budget.shared_bytes, ..Budget::new() };
+            let measured = measured_ptx(kernel, build);
+            return measured.iter().flat_map(|resources| excesses(resources, budget)).collect();
+        };
         let threads = resources.usual_threads(variant.choice.block, build.block);
         let occupancy = budget.occupancy_percent.and_then(|least| {
             match Occupancy::of(build.code.arch(), resources, threads) {
@@ -70,7 +75,8 @@ fn block_problem(build: &KernelBuild, block: [u32; 3]) -> Option<String> {
 
 fn shared_problem(kernel: &Kernel, build: &KernelBuild) -> Option<String> {
     let most = Multiprocessor::of(build.code.arch()).ok()?.shared_bytes_per_block;
-    let fixed = build.resources.map_or(0, |resources| resources.static_shared_bytes);
+    let resources = build.resources.or_else(|| measured_ptx(kernel, build));
+    let fixed = resources.map_or(0, |resources| resources.static_shared_bytes);
     let (dynamic, all) =
         (kernel.dynamic_shared_bytes, fixed.saturating_add(kernel.dynamic_shared_bytes));
     (all > most).then(|| {
@@ -78,6 +84,13 @@ fn shared_problem(kernel: &Kernel, build: &KernelBuild) -> Option<String> {
             "needs {all} bytes of shared memory ({fixed} static, {dynamic} dynamic), and a block can have {most}; use less, or leave out this variant or target"
         )
     })
+}
+
+/// The figures of the PTX `build`, unless they are those of embedded machine code, which has its own line.
+fn measured_ptx(kernel: &Kernel, build: &KernelBuild) -> Option<Resources> {
+    let is_measured =
+        |found: &Resources| kernel.measurements.iter().any(|it| it.resources == *found);
+    kernel.ptx_resources(build.code.arch()).filter(is_measured)
 }
 
 fn excesses(resources: &Resources, budget: Budget) -> impl Iterator<Item = String> {

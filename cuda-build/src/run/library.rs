@@ -47,9 +47,10 @@ impl Build {
             self.units(&session.disk.places, &self.ambient(session.env)?)?,
             self.request(session)?,
         );
+        let mut warnings = Vec::new();
         let targets = units
             .iter()
-            .map(|unit| objects::targets(session, unit, &request))
+            .map(|unit| objects::targets(session, unit, &request, &mut warnings))
             .collect::<Result<Vec<_>>>()?;
         let mut made = each_unit(session, &units, |index| {
             objects::compile(session, &units[index], &targets[index])
@@ -79,9 +80,7 @@ impl Build {
             self.shared_cudart,
         )?;
         self.watch(session, script, &units, &inputs)?;
-        Ok(Report {
-            warnings: made.into_iter().flat_map(|object| object.warnings).collect(),
-            ..Report::default()
-        })
+        warnings.extend(made.into_iter().flat_map(|object| object.warnings));
+        Ok(Report { warnings, ..Report::default() })
     }
 }

@@ -5,7 +5,8 @@ use crate::config::Unit;
 use crate::cpp::{Conditions, Origin, Sensitivity, Source};
 use crate::error::Result;
 use crate::exec::parallel_map;
-use crate::steps::{Preprocessed, Session};
+use crate::steps::{self, Preprocessed, Session};
+use crate::toolkit::Mode;
 use cuda_model::{Arch, Suffix};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -30,11 +31,12 @@ impl Survey {
             })
         };
         let (mut texts, mut compiled, mut pinned) = (BTreeMap::new(), BTreeMap::new(), None);
+        let defined = command_line_macros(session, unit)?;
         let mut wanted = Vec::from_iter(built.iter().copied());
         // A header that only some architectures include can bring conditions of its own.
         loop {
             texts.extend(preprocess(pinned.as_ref().unwrap_or(unit), wanted)?);
-            let sensitivity = sensitivity(session, unit, &texts);
+            let sensitivity = sensitivity(session, &defined, &texts);
             if sensitivity.uses_list && pinned.is_none() {
                 // The list of targets is a setting of the build, which the API must not depend on.
                 let list = format!(
@@ -60,7 +62,9 @@ impl Survey {
             let is_end = |arch: &Arch| {
                 sensitivity.uses_value && [allowed.first(), allowed.last()].contains(&Some(arch))
             };
-            let class = |arch| (sensitivity.class(arch), Some(arch).filter(is_end));
+            let class = |arch| {
+                (sensitivity.class(arch), unit.defines_on(Some(arch)), Some(arch).filter(is_end))
+            };
             let mut classes: BTreeMap<_, _> =
                 texts.keys().chain(built).map(|&arch| (class(arch), arch)).collect();
             let mut stand_in = |arch| *classes.entry(class(arch)).or_insert(arch);
@@ -99,9 +103,23 @@ impl Survey {
     }
 }
 
+/// What the macros that the build script, the flags and the environment define say about architectures.
+fn command_line_macros(session: &Session, unit: &Unit) -> Result<Arc<Conditions>> {
+    let recipe = session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?;
+    let from_nvcc = steps::defines(&recipe.preprocess.args).into_iter();
+    // The conditions are about these, which nvcc defines anew for each architecture.
+    let from_nvcc = from_nvcc.filter(|define| !define.starts_with("__CUDA_ARCH_"));
+    let defines = unit.all_defines().map(String::as_str).chain(from_nvcc);
+    let macros = defines.map(|define| define.split_once('=').unwrap_or((define, "1")));
+    let lines = macros.map(|(name, value)| format!("#define {name} {value}\n"));
+    let variant =
+        unit.choice.macros.iter().map(|(name, value)| format!("#define {name} {value}\n"));
+    Ok(Arc::new(Conditions::scan(String::from_iter(lines.chain(variant)).as_bytes())))
+}
+
 fn sensitivity(
     session: &Session,
-    unit: &Unit,
+    command_line: &Arc<Conditions>,
     texts: &BTreeMap<Arch, Preprocessed>,
 ) -> Sensitivity {
     let files: BTreeMap<_, _> = texts.values().flat_map(|text| &text.source.files).collect();
@@ -112,12 +130,8 @@ fn sensitivity(
             .map(|(path, _)| session.conditions(path))
             .collect()
     };
-    let from_flags = unit.flags.iter().filter_map(|flag| flag.strip_prefix("-D"));
-    let defines = unit.defines.iter().map(String::as_str).chain(from_flags);
-    let defines: String =
-        defines.map(|define| format!("#define {}\n", define.replacen('=', " ", 1))).collect();
     let (mut user, toolkit) = (scan(Origin::User), scan(Origin::Toolkit));
-    user.push(Arc::new(Conditions::scan(defines.as_bytes())));
+    user.push(command_line.clone());
     Sensitivity::of(
         &Vec::from_iter(user.iter().map(Arc::as_ref)),
         &Vec::from_iter(toolkit.iter().map(Arc::as_ref)),

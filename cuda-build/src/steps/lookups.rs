@@ -90,7 +90,7 @@ impl Session<'_> {
         source: &Source,
         search: Option<SearchPath>,
     ) -> Inputs {
-        let command_line = [&unit.defines[..], args].concat().join(" ");
+        let command_line = Vec::from_iter(unit.all_defines().chain(args).cloned()).join(" ");
         let volatile = search.is_none()
             || source.files.is_empty()
             || Scan::of(command_line.as_bytes(), &unit.path).is_volatile;

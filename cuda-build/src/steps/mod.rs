@@ -1,5 +1,6 @@
 //! The cached steps. Each runs one tool on bytes that its key covers.
 
+mod arguments;
 mod execute;
 mod failure;
 mod headers;
@@ -9,6 +10,7 @@ mod script;
 mod session;
 mod tools;
 
+pub(crate) use arguments::defines;
 pub(crate) use preprocess::Preprocessed;
 pub(crate) use script::{Files, Made};
 pub(crate) use session::Session;

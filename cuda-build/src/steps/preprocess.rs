@@ -2,7 +2,7 @@
 
 use super::failure::failure;
 use super::lookups::SearchPath;
-use super::{Session, headers};
+use super::{Session, arguments, headers};
 use crate::cache::{Inputs, Key};
 use crate::config::Unit;
 use crate::cpp::{PROBE_ONLY, Source, find};
@@ -48,7 +48,7 @@ impl Session<'_> {
         let command = (
             setting.key(tool),
             &unit.includes,
-            &unit.defines,
+            unit.defines_on(arguments::device_arch(&tool.args)),
             &unit.choice.macros,
             wrapper(unit, ""),
         );
@@ -139,7 +139,8 @@ impl Session<'_> {
                 .iter()
                 .map(|dir| OsString::from_iter(["-I".as_ref(), places.argument(dir).as_os_str()])),
         );
-        command.args(unit.defines.iter().map(|define| format!("-D{define}")));
+        let defines = unit.defines_on(arguments::device_arch(&tool.args));
+        command.args(defines.iter().map(|define| format!("-D{define}")));
         command.args(unit.choice.macros.iter().map(|(name, value)| format!("-D{name}={value}")));
         // On standard output the text survives an error, and shows which files led to it.
         let standard = Path::new("-");

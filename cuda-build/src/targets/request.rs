@@ -13,6 +13,11 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// Asks for the lowest target that each file allows.
+    pub fn lowest() -> Self {
+        Self { codes: BTreeSet::new(), lowest: true }
+    }
+
     /// Reads a list such as `80-real;9.0a+PTX`. `known` is the toolkit's list, in order.
     pub fn parse(
         text: &str,

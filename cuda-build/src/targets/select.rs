@@ -12,6 +12,13 @@ pub(crate) struct Target {
     pub front: Arch,
 }
 
+impl Target {
+    /// `code`, from the source text of its own architecture.
+    fn direct(code: Code) -> Self {
+        Self { code, front: code.arch() }
+    }
+}
+
 /// Where a file can be built.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Limits {
@@ -27,26 +34,31 @@ impl Limits {
         self.front.map_or_else(|| self.allowed(known), |front| vec![front])
     }
 
-    /// The limits in words, for the error of a launch that has no code.
+    /// The limits in words, for messages about a file that has no code.
     pub fn describe(&self) -> Option<String> {
-        match (&self.supported, self.min) {
-            (Some(archs), _) => Some(list(archs.iter().map(|&arch| Code::Machine(arch)))),
-            (None, min) => min.map(|min| format!("sm_{min} or later")),
-        }
+        let or_later = |arch: Arch| format!("sm_{arch} or later");
+        let Some(listed) = &self.supported else { return self.min.map(or_later) };
+        let allowed = listed.iter().copied().filter(|&arch| self.reaches_min(arch));
+        let (plain, others): (Vec<_>, Vec<_>) = allowed.partition(|it| it.suffix == Suffix::None);
+        let lowest = plain.into_iter().min();
+        let earlier = others.into_iter().filter(|&arch| lowest.is_none_or(|lowest| arch < lowest));
+        Some(list(earlier.map(|arch| format!("sm_{arch}")).chain(lowest.map(or_later))))
     }
 
     /// The entries of the file's fatbins.
     pub fn select(&self, request: &Request, known: &[Arch]) -> Result<Vec<Target>> {
-        let codes: BTreeSet<Code> = if request.lowest {
+        let served: BTreeSet<Target> = if request.lowest {
             let reachable = |arch: &Arch| self.front.is_none_or(|front| front.assembles_for(*arch));
             let lowest = self.allowed(known).into_iter().find(reachable);
-            lowest.into_iter().flat_map(|arch| [Code::Machine(arch), Code::Ptx(arch)]).collect()
+            let codes = lowest.into_iter().flat_map(|arch| [Code::Machine(arch), Code::Ptx(arch)]);
+            codes.map(Target::direct).collect()
         } else {
             request.codes.iter().filter_map(|&code| self.serve(code, known)).collect()
         };
         let mut targets = BTreeSet::new();
-        for &code in &codes {
-            let (arch, front) = (code.arch(), self.front.unwrap_or(code.arch()));
+        for &Target { code, front } in &served {
+            let arch = code.arch();
+            let front = self.front.unwrap_or(front);
             if !front.assembles_for(arch) {
                 return Err(Error::target(format!(
                     "its PTX is for compute_{front}, which cannot become {code}: PTX only goes forward. \
@@ -58,7 +70,9 @@ impl Limits {
                 )));
             }
             let plain = Code::Machine(Arch::new(arch.number));
-            if code == Code::Machine(arch.with_suffix(Suffix::Family)) && codes.contains(&plain) {
+            if code == Code::Machine(arch.with_suffix(Suffix::Family))
+                && served.iter().any(|other| other.code == plain)
+            {
                 let why = "are two codes for the same GPUs; keep one";
                 return Err(Error::target(format!("{plain} and {code} {why}")));
             }
@@ -79,19 +93,22 @@ impl Limits {
         self.min.is_none_or(|min| arch.number >= min.number)
     }
 
-    /// The code that this file can give to the GPUs that `wanted` is for.
-    fn serve(&self, wanted: Code, known: &[Arch]) -> Option<Code> {
+    /// The entry that this file can give to the GPUs that `wanted` is for.
+    fn serve(&self, wanted: Code, known: &[Arch]) -> Option<Target> {
         if self.supported.is_none() {
-            return self.reaches_min(wanted.arch()).then_some(wanted);
+            return self.reaches_min(wanted.arch()).then_some(Target::direct(wanted));
         }
-        let (allowed, gpu) = (self.allowed(known).into_iter(), capability(wanted.arch()));
+        let allowed = self.allowed(known);
+        let gpu = capability(wanted.arch());
+        // A suffix shuts out later GPUs.
+        let plain = allowed.iter().copied().filter(|arch| arch.suffix == Suffix::None);
+        let ptx = Code::choose(plain.map(Code::Ptx), gpu);
         match wanted {
-            _ if allowed.as_slice().contains(&wanted.arch()) => Some(wanted),
-            Code::Machine(_) => Code::choose(allowed.map(Code::Machine), gpu),
-            // PTX is wanted for later GPUs, which a suffix shuts out.
-            Code::Ptx(_) => {
-                Code::choose(allowed.filter(|a| a.suffix == Suffix::None).map(Code::Ptx), gpu)
-            }
+            _ if allowed.contains(&wanted.arch()) => Some(Target::direct(wanted)),
+            Code::Machine(_) => Code::choose(allowed.into_iter().map(Code::Machine), gpu)
+                .map(Target::direct)
+                .or(ptx.map(|ptx| Target { code: wanted, front: ptx.arch() })),
+            Code::Ptx(_) => ptx.map(Target::direct),
         }
     }
 }
@@ -108,7 +125,7 @@ mod tests {
     }
 
     fn select(limits: &Limits, request: &str) -> String {
-        let request = parse(request).unwrap_or(Request { codes: BTreeSet::new(), lowest: true });
+        let request = parse(request).unwrap_or(Request::lowest());
         match limits.select(&request, &known()) {
             Ok(targets) => list(targets.iter().map(|t| format!("{}<{}", t.code, t.front))),
             Err(error) => error.to_string(),
@@ -124,12 +141,21 @@ mod tests {
             (limits("", "90a", ""), "80;90;120", "sm_90a<90a"),
             (limits("", "90a 100f", ""), "sm_103", "sm_100f<100f"),
             (limits("", "80 90", ""), "sm_86;compute_120", "sm_80<80, compute_90<90"),
+            (limits("", "80", ""), "75;86;90", "sm_80<80, sm_90<80, compute_80<80"),
+            (limits("", "80 89 90a", ""), "sm_87;sm_90;sm_120", "sm_87<80, sm_90a<90a, sm_120<89"),
             (limits("", "130a", ""), "all", ""),
             (limits("", "", "80"), "80;86;90", "sm_80<80, sm_86<80, sm_90<80, compute_80<80"),
             (limits("", "", "80"), "", "sm_80<80, compute_80<80"),
         ] {
             assert_eq!(select(&limits, request), expected, "{limits:?} for {request}");
         }
+    }
+
+    #[test]
+    fn the_description_counts_later_targets() {
+        assert_eq!(limits("", "90a 100f", "").describe().unwrap(), "sm_90a, sm_100f");
+        assert_eq!(limits("", "120 90a 100", "").describe().unwrap(), "sm_90a, sm_100 or later");
+        assert_eq!(limits("80", "75 86 90a", "").describe().unwrap(), "sm_86 or later");
     }
 
     #[test]

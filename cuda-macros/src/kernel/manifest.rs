@@ -122,6 +122,7 @@ fn describe(text: &str) -> std::result::Result<Module, String> {
         only_on: Vec::new(),
         dynamic_shared_bytes: 0,
         image: Some(0),
+        measurements: Vec::new(),
     };
     let image = manifest::Image {
         file: String::new(),

@@ -212,19 +212,33 @@ macro_rules! __wrapper_items {
     () => {
         /// Its resources on each architecture that has machine code for it.
         pub const RESOURCES: $crate::Figures = <Self as $crate::Built>::FIGURES;
-        /// Bytes of `__shared__` variables in each block: the most on any architecture.
-        pub const STATIC_SHARED_BYTES: usize = Self::RESOURCES.largest().static_shared_bytes;
         /// Bytes of `extern __shared__` memory that build.rs declares, and that each launch has.
         pub const DYNAMIC_SHARED_BYTES: usize = <Self as $crate::Built>::DYNAMIC_SHARED_BYTES;
-        /// Registers for each thread: the most on any architecture.
-        pub const REGISTERS: u32 = Self::RESOURCES.largest().registers;
-        /// Bytes of local memory for each thread: the most on any architecture.
-        pub const LOCAL_BYTES: usize = Self::RESOURCES.largest().local_bytes;
 
         /// The kernel, with its types erased.
         #[inline]
         pub fn kernel() -> &'static $crate::Kernel {
             <Self as $crate::Built>::kernel()
         }
+    };
+}
+
+/// The constants of a wrapper whose kernel has figures.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __figure_items {
+    () => {
+        /// Bytes of `__shared__` variables in each block: the most on any architecture.
+        pub const STATIC_SHARED_BYTES: usize = Self::LARGEST.static_shared_bytes;
+        /// Registers for each thread: the most on any architecture.
+        pub const REGISTERS: u32 = Self::LARGEST.registers;
+        /// Bytes of local memory for each thread: the most on any architecture.
+        pub const LOCAL_BYTES: usize = Self::LARGEST.local_bytes;
+
+        // A bound on the `impl` keeps programs from the second arm, which rustdoc still evaluates.
+        const LARGEST: $crate::Resources = match Self::RESOURCES.largest() {
+            ::core::option::Option::Some(largest) => largest,
+            ::core::option::Option::None => $crate::Resources::NONE,
+        };
     };
 }

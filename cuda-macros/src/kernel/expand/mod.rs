@@ -3,6 +3,7 @@
 mod contract;
 mod data;
 mod definition;
+mod figures;
 mod literals;
 mod spec;
 mod values;
@@ -27,6 +28,7 @@ pub fn plan(plan: &Plan<'_>, file: Option<&File>, errors: &mut Errors) -> TokenS
     let (mut items, mut data) = (Items::default(), Data::new(file));
     for wrapper in &plan.wrappers {
         items.add(&wrapper.head, wrapper::item(wrapper, errors));
+        items.add(&wrapper.head, figures::constants(wrapper, file, &mut data));
         wrapper::implementations(wrapper, &mut data);
         if let Some(family) = variant::Family::of(wrapper) {
             items.add(&wrapper.head, family.item(errors));

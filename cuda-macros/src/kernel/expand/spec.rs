@@ -44,7 +44,10 @@ impl Data<'_> {
                 build.resources.map(|it| self.resources(it)),
             )
         });
-        quote!(__rt::Figures(&[#(#builds),*]))
+        let builds = Vec::from_iter(builds);
+        let largest = kernel.largest().map(|largest| self.resources(largest));
+        let largest = option(largest.map(|name| quote!(&#name)));
+        quote!(__rt::Figures(&[#(#builds),*], #largest))
     }
 
     /// A `Kernel`.

@@ -13,10 +13,7 @@ use syn::{GenericParam, Generics, Ident};
 
 pub fn item(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
     let (start, ident) = (wrapper.head.start(&doc(wrapper), quote!(struct)), &wrapper.head.ident);
-    let mut generics = bounded(&wrapper.generics);
-    if !generics.params.is_empty() {
-        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: ::cuda_rt::Built));
-    }
+    let generics = built_generics(wrapper);
     let (params, arguments, clause) = generics.split_for_impl();
     let types = generics.type_params().map(|param| &param.ident);
     let (plain, allow, launch) =
@@ -30,6 +27,15 @@ pub fn item(wrapper: &Wrapper<'_>, errors: &mut Errors) -> TokenStream {
             #launch
         }
     }
+}
+
+/// The generics of an `impl` for those instances of `wrapper` that the build has.
+pub fn built_generics(wrapper: &Wrapper<'_>) -> Generics {
+    let mut generics = bounded(&wrapper.generics);
+    if !generics.params.is_empty() {
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: ::cuda_rt::Built));
+    }
+    generics
 }
 
 pub fn bounded(generics: &Generics) -> Generics {
@@ -145,7 +151,7 @@ pub fn implementations(wrapper: &Wrapper<'_>, data: &mut Data<'_>) {
         let (params, arguments, clause) = wrapper.generics.split_for_impl();
         data.items.extend(quote! {
             impl #params __rt::Built for #path #arguments #clause {
-                const FIGURES: __rt::Figures = __rt::Figures(&[]);
+                const FIGURES: __rt::Figures = __rt::Figures(&[], None);
                 fn kernel() -> &'static __rt::Kernel {
                     ::core::unreachable!("the declaration has a compile error")
                 }

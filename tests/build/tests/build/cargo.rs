@@ -87,3 +87,65 @@ fn scripts_run_when_needed_and_share_cargos_jobs() {
         &["kernels/new.cu(1): error"],
     );
 }
+
+/// The package `name`, whose build script has the statements `script`, and whose `k.cu` is `source`.
+fn package(name: &str, script: &str, source: &str) -> Project {
+    let project = Project::new(&[("k.cu", source), ("src/main.rs", "fn main() {}")]);
+    project.package("", name, harness::crates::by_path);
+    project.write("build.rs", format!("use cuda_build::*;\nfn main() {{ {script} }}"));
+    project
+}
+
+/// What `cargo run` prints for `archs`, or its error.
+fn run(project: &Project, archs: &str) -> String {
+    let mut cargo = project.command(env!("CARGO"));
+    capture(cargo.arg("run").env("CUDAARCHS", archs)).unwrap_or_else(|error| error.to_string())
+}
+
+#[test]
+fn a_library_has_for_each_target_the_kernels_that_define_below_leaves() {
+    let source = r#"
+        template <int N> __global__ void fill(int* p) { static_assert(N == 16 || !IS_OLD); *p = N; }
+        extern "C" int launch(int* p) {
+            if (p) fill<16><<<1, 1>>>(p);
+        #if !IS_OLD
+            if (p) fill<32><<<1, 1>>>(p);
+        #endif
+            return IS_OLD;
+        }"#;
+    let script = r#"
+        let mut build = Build::new();
+        build.define("IS_OLD", "0").define_below(80, "IS_OLD", "1");
+        build.file("k.cu").compile_library("ops");"#;
+    let project = package("below", script, source);
+    project.write(
+        "src/main.rs",
+        r#"unsafe extern "C" { fn launch(p: *mut i32) -> i32; }
+        fn main() {
+            println!("host has {}", unsafe { launch(std::ptr::null_mut()) });
+            std::fs::copy(std::env::current_exe().unwrap(), "../program").unwrap();
+        }"#,
+    );
+    let kernels = |arch: &str| {
+        let mut dump = std::process::Command::new(harness::tool("cuobjdump").unwrap());
+        let symbols = capture(dump.args(["-symbols", "-arch", arch]).arg(project.path("program")));
+        let symbols = symbols.unwrap();
+        ["fillILi16E", "fillILi32E"].map(|name| symbols.contains(name))
+    };
+    assert_has(&run(&project, "sm_75;sm_90"), &["host has 0"]);
+    assert_eq!([kernels("sm_75"), kernels("sm_90")], [[true, false], [true, true]]);
+    assert_has(&run(&project, "sm_75"), &["host has 0"]);
+    assert_eq!(kernels("sm_75"), [true, false]);
+}
+
+#[test]
+fn a_library_refuses_budgets_and_warns_of_a_file_without_targets() {
+    let script = r#"
+        let mut build = Build::new();
+        build.min_arch(90).file("k.cu").compile_library("late");
+        build.budget(Budget::new().registers(255)).compile_library("limited");"#;
+    assert_has(
+        &run(&package("budgeted", script, &storing("1")), "sm_80"),
+        &["k.cu: warning: it gets no code", "k.cu: `compile_library` cannot check budgets"],
+    );
+}

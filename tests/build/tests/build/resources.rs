@@ -96,3 +96,56 @@ fn a_budget_that_cannot_be_checked_says_so() {
         );
     }
 }
+
+#[test]
+fn ptx_has_the_shared_memory_of_its_own_architecture() {
+    let kernel_text = "__shared__ int tile[__CUDA_ARCH__ >= 900 ? 192 : 64];\n\
+        __global__ void k(int* p) { tile[threadIdx.x] = *p; __syncthreads(); *p = tile[p[1]]; }";
+    let project = Project::new(&[("k.cu", kernel_text)]);
+    let mut build = project.build();
+    build.file_with("k.cu", |f| f.dynamic_shared_bytes("k", 16));
+    for (archs, bytes, measured) in [
+        ("90-virtual", 768, 1),
+        ("80-virtual", 256, 1),
+        ("80-real;90-virtual", 768, 1),
+        ("90", 768, 0),
+    ] {
+        let output = build.archs(archs).try_compile().unwrap();
+        let found = kernel(&output, "k");
+        let largest = found.largest().unwrap();
+        assert_eq!(largest.static_shared_bytes, bytes, "{archs}");
+        assert_eq!(largest.dynamic_shared_bytes, 16, "{archs}");
+        assert_eq!(found.measurements.len(), measured, "{archs}");
+    }
+    build.archs("90-virtual");
+    assert_has(
+        &error(build.clone().budget(Budget::new().shared_bytes(783))),
+        &["`k` for compute_90 has 784 bytes of shared memory"],
+    );
+    let mut too_large = project.build();
+    too_large.archs("90-virtual").file_with("k.cu", |f| f.dynamic_shared_bytes("k", 227 * 1024));
+    assert_has(&error(&too_large), &["(768 static, 232448 dynamic)"]);
+}
+
+#[test]
+fn ptx_that_cannot_be_assembled_is_embedded_without_figures() {
+    let project = project();
+    // Only machine code has local memory, so ptxas accepts this as PTX and refuses to assemble it.
+    let mut build = project.build();
+    build.archs("80-virtual").file("k.cu").flag("-Xptxas=-warn-lmem-usage,-Werror");
+    assert_has(&error(build.clone().archs("80-real")), &["Local memory used"]);
+    let output = build.try_compile().unwrap();
+    assert_eq!(kernel(&output, "stacked").builds.len(), 1);
+    assert_eq!(kernel(&output, "stacked").largest(), None);
+}
+
+#[test]
+fn a_ptx_file_without_targets_has_figures_and_no_code() {
+    let text = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u32 n) {\n\
+        .shared .align 4 .b8 tile[768];\n.reg .u32 %r;\nld.param.u32 %r, [n];\n\
+        st.volatile.shared.u32 [tile], %r;\nret;\n}\n";
+    let project = Project::new(&[("k.ptx", text)]);
+    let output = project.build().archs("80").min_arch(90).file("k.ptx").try_compile().unwrap();
+    assert_eq!(harness::images(&output), [""; 0]);
+    assert_eq!(kernel(&output, "k").largest().unwrap().static_shared_bytes, 768);
+}

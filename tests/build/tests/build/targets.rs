@@ -1,6 +1,7 @@
 //! What gets code, and what is refused before anything is compiled.
 
 use crate::{storing, trivial};
+use cuda_build::model::Arch;
 use cuda_build::{Build, ErrorKind, Output, Progress, Stage};
 use harness::{Project, assert_has, capture, error, kernel, tool};
 use std::process::Command;
@@ -74,12 +75,15 @@ fn a_file_is_built_only_where_it_can_be() {
         build.archs(archs).try_compile().unwrap()
     };
     let output = build("75-real;90");
+    assert_eq!(output.warnings, [""; 0]);
     assert_eq!(
         (codes(&output, "mma"), codes(&output, "hopper")),
         ("sm_90 compute_90".into(), "sm_90a".into())
     );
     let output = build("75");
     assert_eq!((kernel(&output, "mma").image, kernel(&output, "hopper").image), (None, None));
+    assert_has(&output.warnings[0], &["hopper.cu: warning: it gets no code", "limited to sm_90a"]);
+    assert_has(&output.warnings[1], &["mma.cu: warning: it gets no code", "sm_80 or later"]);
     assert_eq!(output.manifest.modules[1].requirement.as_deref(), Some("sm_80 or later"));
     assert_has(
         &error(project.build().file("mma.cu").archs("75")),
@@ -136,4 +140,84 @@ fn native_means_the_gpus_that_are_here() {
     assert_eq!(codes(&build.try_compile().unwrap(), "k"), "sm_86 sm_90");
     project.script("__nvcc_device_query", "echo 'no driver, error 3'; exit 1");
     assert_has(&refusal(&mut build), &["`native` found no GPU"]);
+}
+
+#[test]
+fn a_plain_supported_architecture_gives_machine_code_to_later_targets() {
+    let source = format!("static_assert(__CUDA_ARCH__ == 800);{}", storing("1"));
+    let project = Project::new(&[("k.cu", &source)]);
+    let mut build = project.build().file("k.cu").supported_archs([80]).clone();
+    let output = build.archs("75;86;90;sm_120").try_compile().unwrap();
+    assert_eq!(codes(&output, "k"), "sm_80 sm_90 sm_120 compute_80");
+
+    project.write("k.cu", storing("1"));
+    let linked = build.archs("90").relocatable(true).try_compile().unwrap();
+    assert_eq!(codes(&linked, "k"), "sm_90");
+}
+
+#[test]
+fn a_files_limits_replace_those_of_its_build() {
+    let project =
+        Project::new(&[("a.cu", "__global__ void a() {}"), ("b.cu", "__global__ void b() {}")]);
+    let mut build = project.build().archs("sm_75;sm_80;sm_90").file("a.cu").clone();
+    let mut by_min = build.clone();
+    let output = by_min.min_arch(90).file_with("b.cu", |f| f.min_arch(80)).try_compile().unwrap();
+    assert_eq!([codes(&output, "a"), codes(&output, "b")], ["sm_90", "sm_80 sm_90"]);
+    build.supported_archs(["90a"]).file_with("b.cu", |f| f.supported_archs([75]));
+    let output = build.try_compile().unwrap();
+    assert_eq!([codes(&output, "a"), codes(&output, "b")], ["sm_90a", "sm_75 sm_80 sm_90"]);
+}
+
+#[test]
+fn define_below_reaches_only_device_code_below_its_architecture() {
+    let source = "#if defined(OLD) != (defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800)\n#error OLD\n#endif\n\
+        #ifdef __CUDA_ARCH__\nstatic_assert(TILE == (__CUDA_ARCH__ < 800 ? 1 : __CUDA_ARCH__ < 900 ? 2 : 3));\n#endif\n\
+        __global__ void k() {}";
+    let project = Project::new(&[("k.cu", source)]);
+    for is_linked in [false, true] {
+        let mut build = project.build();
+        build.archs("sm_75;sm_86;sm_90").relocatable(is_linked);
+        build.define_below(80, "TILE", "1").define("TILE", "3").define_below("8.0", "OLD", None);
+        let output = build.file_with("k.cu", |f| f.define_below(90, "TILE", "2")).try_compile();
+        let output = output.unwrap();
+        assert_eq!(codes(&output, "k"), "sm_75 sm_86 sm_90");
+        assert_eq!(output.warnings, [""; 0]);
+    }
+    let (_project, build) = trivial();
+    assert_has(
+        &error(build.clone().define_below("ampere", "A", None)),
+        &["not a GPU architecture"],
+    );
+    assert_has(&error(build.clone().define_below(80, "A=1", None)), &["not a macro name"]);
+}
+
+/// The lowest architecture that has the kernel `late`, which stands under `condition`, in a build for sm_75.
+fn lowest_with_kernel(condition: &str, configure: impl FnOnce(&mut Build) -> &mut Build) -> Arch {
+    let source = format!("{condition}\n__global__ void late() {{}}\n#endif\n{}", storing("1"));
+    let project = Project::new(&[("k.cu", &source)]);
+    let output = configure(project.build().archs("sm_75")).try_compile().unwrap();
+    kernel(&output, "late").only_on[0]
+}
+
+#[test]
+fn the_api_has_the_kernels_of_both_sides_of_a_define() {
+    let lowest =
+        lowest_with_kernel("#ifndef OLD", |build| build.file("k.cu").define_below(86, "OLD", None));
+    assert_eq!(lowest, Arch::new(86));
+
+    let condition = "#ifndef FIRST\n#define FIRST 1000\n#endif\n#if __CUDA_ARCH__ >= FIRST";
+    for flags in
+        [&["-D", "FIRST=890"][..], &["--define-macro=FIRST=890"], &["-Xcompiler=-DFIRST=890"]]
+    {
+        let lowest = lowest_with_kernel(condition, |build| build.file("k.cu").flags(flags));
+        assert_eq!(lowest, Arch::new(89), "{flags:?}");
+    }
+    let from_environment = lowest_with_kernel(condition, |build| {
+        build.file("k.cu").env("NVCC_APPEND_FLAGS", "-DFIRST=890")
+    });
+    assert_eq!(from_environment, Arch::new(89));
+    let from_variant = lowest_with_kernel(condition, |build| {
+        build.file_with("k.cu", |f| f.variants("FIRST", [890]))
+    });
+    assert_eq!(from_variant, Arch::new(89));
 }

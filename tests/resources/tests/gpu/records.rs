@@ -30,6 +30,14 @@ fn the_constant_is_the_drivers_record(stream: Stream) -> Result<()> {
 }
 
 #[gpu_test]
+fn the_shared_bytes_of_ptx_are_the_drivers(stream: Stream) -> Result<()> {
+    let driver = ptx::synced::kernel().resources(stream.device())?;
+    assert_eq!(driver.static_shared_bytes, ptx::synced::STATIC_SHARED_BYTES);
+    const { assert!(ptx::synced::STATIC_SHARED_BYTES == 144) };
+    Ok(())
+}
+
+#[gpu_test]
 fn code_from_ptx_is_labelled_and_has_the_drivers_figures(stream: Stream) -> Result<()> {
     let (device, kernel) = (stream.device(), ptx::hungry::kernel());
     assert!(matches!(kernel.code_for(device), Some(Code::Ptx(_))));
