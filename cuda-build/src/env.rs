@@ -16,7 +16,10 @@ pub(crate) struct Env {
 
 impl Env {
     pub fn new(overrides: &[(OsString, OsString)]) -> Self {
-        let vars = std::env::vars_os().chain(overrides.iter().cloned()).collect();
+        // Windows ignores the case of a name, and spells `PATH` as `Path`.
+        let spell = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        let vars = std::env::vars_os().chain(overrides.iter().cloned());
+        let vars = vars.map(|(name, value)| (spell(name), value)).collect();
         Self { vars, watched: Mutex::default() }
     }
 
@@ -54,6 +57,11 @@ impl Env {
             Some("0" | "false" | "off") => Ok(Some(false)),
             Some(other) => Err(Error::config(format!("{name} is {other:?}; set it to 1 or 0"))),
         }
+    }
+
+    /// The names of all variables that are set, even to nothing.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.vars.keys().filter_map(|name| name.to_str())
     }
 
     pub fn watched(&self) -> Vec<&'static str> {

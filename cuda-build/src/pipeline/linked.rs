@@ -10,6 +10,7 @@ use crate::inspect::diagnostics;
 use crate::signatures::{Api, Survey};
 use crate::steps::{Files, Session};
 use crate::targets::Target;
+use crate::toolkit::RELOCATABLE;
 use cuda_model::Code;
 use std::collections::BTreeSet;
 
@@ -20,7 +21,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let mut described = Described::default();
     for (own, inputs) in parallel_map(&members, session.width(), |member| {
         let member = Unit {
-            flags: [&member.flags[..], &["-rdc=true".to_owned()]].concat(),
+            flags: [&member.flags[..], &[RELOCATABLE.to_owned()]].concat(),
             ..member.clone()
         };
         let survey = Survey::take(session, &member, &fronts)?;
@@ -35,7 +36,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let entries = parallel_map(&targets, session.width(), |&target| {
         let label = Label { file: &title, priority: u64::MAX / 2, ..Label::default() }
             .on(target.code.arch());
-        let options = ["-fatbin".to_owned(), "-rdc=true".to_owned(), gencode(target, unit.lto)];
+        let options = ["-fatbin".to_owned(), RELOCATABLE.to_owned(), gencode(target, unit.lto)];
         let mut parts = parallel_map(&members, session.width(), |member| {
             session.nvcc_job(member, Label { file: &member.name, ..label }, &options, Files::new())
         })?;
@@ -58,6 +59,8 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
         built.warnings.extend(entry.warnings.clone());
         parts.iter().for_each(|part| built.inputs.extend(&part.inputs));
     }
+    // The key of a whole unit does not cover nvlink and its flags. The keys of the steps do.
+    built.inputs.volatile = true;
     built.warnings = diagnostics::distinct(built.warnings);
     let entries = entries.into_iter().map(|(entry, _)| entry).collect();
     let image = image::pack(session, unit, Label::urgent(&title), entries)?;

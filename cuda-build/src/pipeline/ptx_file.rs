@@ -10,7 +10,10 @@ use crate::inspect::diagnostics;
 use crate::steps::Session;
 use crate::targets::Target;
 use crate::toolkit::Mode;
-use cuda_model::ptx;
+use cuda_model::{Arch, Code, ptx};
+
+/// cuobjdump refuses a fatbin that has an entry for an architecture older than this.
+const OLDEST_ENTRY: Arch = Arch::new(50);
 
 /// The file's text as ptxas takes it, and its outline.
 pub(super) fn read(session: &Session, unit: &Unit) -> Result<(Vec<u8>, ptx::Module)> {
@@ -48,7 +51,12 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
         Label { file: &unit.name, priority: text.len() as u64, ..Label::default() },
     );
     let own_name = |message: &str| message.replace("kernels.ptx", &unit.path);
-    let entries = image::entries(session, unit, label, &Ptx { text, module }, targets)
+    let listed = |&target: &Target| match target.code {
+        Code::Ptx(arch) => Target { code: Code::Ptx(arch.max(OLDEST_ENTRY)), ..target },
+        Code::Machine(_) => target,
+    };
+    let targets = Vec::from_iter(targets.iter().map(listed));
+    let entries = image::entries(session, unit, label, &Ptx { text, module }, &targets)
         .map_err(|error| Error::new(error.kind(), own_name(&error.to_string())))?;
     let mut warnings = diagnostics::distinct(
         entries.iter().flat_map(|entry| &entry.warnings).map(|w| own_name(w)),

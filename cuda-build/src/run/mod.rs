@@ -16,6 +16,7 @@ use crate::steps::Session;
 use crate::targets::{Limits, Request, defaults};
 use crate::toolkit::{Location, Mode, Toolkit};
 use cuda_model::Code;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// How many files are in work at once, at least. With many, the longest steps of all can start first.
@@ -54,7 +55,7 @@ impl Build {
     /// If there is no toolkit or no such compiler.
     pub fn host_compiler(&self) -> Result<PathBuf> {
         self.job()?.asking(|session| {
-            let flags = [self.flags_of_all(), &self.ambient(session.env)?.flags].concat();
+            let flags = self.ambient(session.env)?.after(self.flags_of_all())?;
             Ok(session
                 .nvcc
                 .recipe(&flags, session.nvcc.toolkit.archs[0], Mode::Build)?
@@ -81,6 +82,7 @@ impl Build {
         Ambient::of(
             self,
             env,
+            &self.job()?.places.root,
             self.target.as_deref().or(cargo_var("TARGET")),
             cargo_var("HOST").unwrap_or(env!("HOST")),
         )
@@ -123,12 +125,17 @@ impl Build {
         units: &[Unit],
         inputs: &Inputs,
     ) -> Result<()> {
-        let (places, toolkit) = (&session.disk.places, &session.nvcc.toolkit);
-        let recipe = session.nvcc.recipe(&units[0].flags, toolkit.archs[0], Mode::Build)?;
-        let programs = recipe.tools().map(|tool| tool.program.clone());
+        let places = &session.disk.places;
+        // A file without targets has had no reason to ask for its tools.
+        for unit in units {
+            session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?;
+        }
+        let toolkit = session.nvcc.dependencies();
         let dirs = self.dirs().iter().map(|dir| places.root.join(dir));
-        let others = dirs.chain(programs).chain(toolkit.location.watch.clone()).collect();
-        script.watch(places, inputs, others, &session.env.watched())
+        let mut variables = BTreeSet::from_iter(session.env.watched());
+        variables.extend(toolkit.variables.iter().map(String::as_str));
+        let others = dirs.chain(toolkit.files).collect();
+        script.watch(places, inputs, others, &Vec::from_iter(variables))
     }
 }
 

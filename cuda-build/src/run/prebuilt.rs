@@ -7,12 +7,12 @@ use crate::error::{Error, Result};
 use crate::output::{Finished, Provenance, Script};
 use crate::pipeline;
 use crate::stored::{self, Store};
-use crate::toolkit::Location;
+use crate::toolkit::{Flag, Location, TOOL_FLAG_VARS, VariableFlags};
 use cuda_model::manifest::{Manifest, Module};
 use std::path::Path;
 
 /// The variables with which a user asks for other code than a crate's authors built.
-const WISHES: [&str; 5] =
+const SOURCE_BUILD_VARS: [&str; 5] =
     ["CUDAARCHS", "CUDA_COMPUTE_CAP", "CUDAFLAGS", "CUDA_BUILD_DEBUG", "CUDA_BUILD_QUICK"];
 
 impl Job<'_> {
@@ -36,7 +36,7 @@ impl Job<'_> {
             let Some(stored) = store.open(&self.places.root)? else { continue };
             let path = store.path(&self.places.root);
             script.watch(&self.places, &Inputs::default(), vec![path.clone()], &[])?;
-            let wish = self.env.first(&WISHES).map(|(name, _)| name);
+            let variable = self.source_build_variable()?;
             match stored.modules(units, &self.places) {
                 Err(change) => {
                     let message = format!(
@@ -51,11 +51,11 @@ impl Job<'_> {
                 }
                 Ok(modules)
                     if signatures_only
-                        || (store == Store::Vendor && !(has_toolkit && wish.is_some())) =>
+                        || (store == Store::Vendor && !(has_toolkit && variable.is_some())) =>
                 {
                     warnings.extend(match signatures_only {
                         true => Some("no kernels were built, only their signatures; every launch will fail".to_owned()),
-                        false => wish.map(|name| format!("{name} has no effect: there is no toolkit, so the vendored kernels are used")),
+                        false => variable.map(|name| format!("{name} has no effect: there is no toolkit, so the vendored kernels are used")),
                     });
                     warnings.iter().for_each(|warning| script.warn(warning));
                     return self.deliver(script, units, &modules, signatures_only).map(Some);
@@ -74,6 +74,13 @@ impl Job<'_> {
                 Ok(None)
             }
         }
+    }
+
+    /// A variable that asks for other code than the stored one, if any is set.
+    fn source_build_variable(&self) -> Result<Option<&'static str>> {
+        let set = self.env.first(&SOURCE_BUILD_VARS).or_else(|| self.env.first(&TOOL_FLAG_VARS));
+        let flags = VariableFlags::read(&self.env, &self.places.root)?;
+        Ok(set.map(|(name, _)| name).or(flags.variable_with(Flag::affects_code)))
     }
 
     fn deliver(

@@ -36,7 +36,9 @@ impl Session<'_> {
         for (name, bytes) in run.inputs {
             fs::write(dir.join(name), bytes).doing("write to", dir)?;
         }
-        let launcher = self.sccache().filter(|_| run.shareable && !run.in_root);
+        // sccache would take a wrapper for the program behind it, and miss a change of that.
+        let launcher =
+            self.sccache().filter(|_| run.shareable && !run.in_root && !run.tool.is_wrapped());
         let mut command = self.command(run.setting, launcher.unwrap_or(&run.tool.program));
         command.args(launcher.map(|_| &run.tool.program));
         // Bare names keep the folder out of sccache's keys, and away from fatbinary, which splits at commas.
@@ -56,9 +58,7 @@ impl Session<'_> {
 
     /// `program`, with the environment that nvcc gives its tools.
     pub(super) fn command(&self, setting: &Setting, program: &Path) -> Command {
-        let mut command = self.env.command(program);
-        command.envs(setting.vars.iter().cloned());
-        command
+        setting.command(program, self.env)
     }
 
     /// As in `cc`, Cargo's `RUSTC_WRAPPER` applies if it is sccache.

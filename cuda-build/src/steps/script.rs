@@ -36,11 +36,8 @@ impl Session<'_> {
         options: &[String],
         mut files: Files,
     ) -> Result<Made> {
-        let script = self.nvcc.script(
-            &[&unit.flags, options].concat(),
-            &Vec::from_iter(files.keys()),
-            RESULT,
-        )?;
+        let script =
+            self.nvcc.script(&unit.flags, options, &Vec::from_iter(files.keys()), RESULT)?;
         let mut made = Made { warnings: script.setting.warnings.clone(), ..Made::default() };
         let texts = parallel_map(&script.preprocessors, self.width(), |(tool, name)| {
             let text =

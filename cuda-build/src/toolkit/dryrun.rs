@@ -3,7 +3,10 @@
 //! The build runs those commands itself. Each can then be cached and scheduled alone, and no path or
 //! define passes through a shell.
 
+use super::environment::{Environment, is_variable};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::fmt;
 
 /// The source file that nvcc is asked about. Symbols in anonymous namespaces hash this name, so they
 /// are the same in every checkout.
@@ -16,9 +19,12 @@ pub(super) const OUTPUT: &str = "{output}";
 /// Starts the name of another file in a step's own folder.
 pub(crate) const SCRATCH: &str = "{scratch}";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Dryrun {
+    /// The variables that nvcc sets.
     pub vars: BTreeMap<String, String>,
+    /// How those differ from the ones that nvcc was given.
+    pub environment: Environment,
     /// Each command's program and arguments.
     commands: Vec<Vec<String>>,
     /// The files that nvcc was given, or told to write.
@@ -35,8 +41,8 @@ impl Dryrun {
                 dryrun.messages.extend((!line.trim().is_empty()).then(|| line.to_owned()));
                 continue;
             };
-            let is_name = |name: &str| name.bytes().all(|b| b == b'_' || b.is_ascii_alphanumeric());
-            if let Some((name, value)) = line.split_once('=').filter(|(name, _)| is_name(name)) {
+            if let Some((name, value)) = line.split_once('=').filter(|(name, _)| is_variable(name))
+            {
                 dryrun.vars.insert(name.to_owned(), value.to_owned());
             } else if let Some(mut words) = split(line).filter(|words| !words.is_empty()) {
                 for (name, value) in &dryrun.vars {
@@ -46,7 +52,14 @@ impl Dryrun {
                         words[0] = words[0].replace(&spelling, &format!("{value}/"));
                     }
                 }
-                dryrun.commands.push(words);
+                // With `--threads`, nvcc collects each command's messages in files.
+                if let [.., arrow, _, errors] = &words[..]
+                    && arrow == ">"
+                    && errors.starts_with("2>")
+                {
+                    words.truncate(words.len() - 3);
+                }
+                dryrun.commands.extend((!words.is_empty()).then_some(words));
             }
         }
         dryrun
@@ -66,8 +79,21 @@ impl Dryrun {
         self.commands.iter().find(|words| stem(&words[0]) == program).cloned().map(generalise)
     }
 
+    /// The first command of the host compiler.
+    pub fn host_command(&self) -> Option<&[String]> {
+        let is_host = |words: &&Vec<String>| {
+            stem(&words[0]) == "cl" || words.windows(2).any(|pair| pair == ["-x", "c++"])
+        };
+        self.commands.iter().find(is_host).map(Vec::as_slice)
+    }
+
+    /// The name of each command's program.
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
+        self.commands.iter().map(|words| stem(&words[0]))
+    }
+
     pub fn uses_msvc(&self) -> bool {
-        self.commands.iter().any(|words| stem(&words[0]) == "cl")
+        self.programs().any(|program| program == "cl")
     }
 
     /// All commands. The files that they pass each other keep a name, without nvcc's folder and numbers.
@@ -103,6 +129,13 @@ impl Dryrun {
     }
 }
 
+/// The commands, as `nvcc --verbose` lists them.
+impl fmt::Display for Dryrun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.commands.iter().try_for_each(|words| writeln!(f, "#$ {}", words.join(" ")))
+    }
+}
+
 /// The words of a command. On Windows a backslash is no escape.
 fn split(line: &str) -> Option<Vec<String>> {
     let is_windows = line.contains(":\\") && !line.contains("\"/");
@@ -114,7 +147,7 @@ fn split(line: &str) -> Option<Vec<String>> {
 }
 
 /// A program's name on either platform.
-fn stem(program: &str) -> &str {
+pub(super) fn stem(program: &str) -> &str {
     program.rsplit(['/', '\\']).next().unwrap_or(program).trim_end_matches(".exe")
 }
 

@@ -4,7 +4,7 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use std::path::{Path, PathBuf};
 
-const NVCC: &str = if cfg!(windows) { "nvcc.exe" } else { "nvcc" };
+pub(super) const NVCC: &str = if cfg!(windows) { "nvcc.exe" } else { "nvcc" };
 
 /// An nvcc on this machine.
 #[derive(Clone, Debug)]

@@ -1,14 +1,12 @@
 //! All the commands that nvcc would run for a job that needs the host compiler or a device link.
 
 use super::dryrun::{Dryrun, OUTPUT, SCRATCH};
-use super::recipe::{Setting, Tool};
-use crate::env::Env;
+use super::machine::Machine;
+use super::{Setting, Tool};
 use crate::error::{Error, Result};
 use crate::exec::Stage;
-use serde::{Deserialize, Serialize};
-use std::path::Path;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Script {
     /// Each preprocessor, with the name of the file that it writes.
     pub preprocessors: Vec<(Tool, String)>,
@@ -18,16 +16,15 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    pub(super) fn new(dryrun: Dryrun, nvcc: &Path, env: &Env) -> Result<Self> {
+    pub(super) fn new(dryrun: &Dryrun, setting: Setting, machine: &Machine) -> Result<Self> {
         if dryrun.uses_msvc() {
             return Err(Error::toolkit(
                 "libraries and device links cannot be built with MSVC; use `cc` for these files",
             ));
         }
-        let setting = Setting::new(&dryrun, env);
         let (mut preprocessors, mut tools) = (Vec::new(), Vec::new());
         for words in dryrun.commands().filter(|words| words[0] != "rm") {
-            let mut tool = setting.tool(&words, nvcc, env)?;
+            let mut tool = Tool::new(&words, &setting.environment, machine)?;
             match tool
                 .args
                 .iter()

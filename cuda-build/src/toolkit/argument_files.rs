@@ -1,0 +1,89 @@
+//! The files that a tool's arguments name. Their contents decide its output as the arguments do.
+
+use super::dryrun::SOURCE;
+use super::flags::{MAX_NESTING, Syntax, is_among, is_options_file, split_file};
+use super::machine::Machine;
+use crate::cache::Key;
+use crate::error::{Error, Result};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The options with which cicc, ptxas and the host compiler read a file that is not their input.
+const FILE_OPTIONS: &str = "-apply-controls --apply-controls -specs --specs -include -imacros";
+
+/// `args`, with each file of arguments replaced by what it holds.
+pub(super) fn inline(args: &[String], syntax: Syntax, machine: &Machine) -> Result<Vec<String>> {
+    inline_nested(args, syntax, machine, 0)
+}
+
+fn inline_nested(
+    args: &[String],
+    syntax: Syntax,
+    machine: &Machine,
+    depth: usize,
+) -> Result<Vec<String>> {
+    let mut inlined = Vec::new();
+    let mut args = args.iter().map(String::as_str);
+    while let Some(arg) = args.next() {
+        let names = match (syntax, arg.split_once('=')) {
+            (Syntax::Host, _) => arg.strip_prefix('@').map(|name| vec![name]),
+            (_, Some((option, list))) if is_options_file(option) => Some(list.split(',').collect()),
+            _ if is_options_file(arg) => args.next().map(|list| list.split(',').collect()),
+            _ => None,
+        };
+        inlined.extend(names.is_none().then(|| arg.to_owned()));
+        for path in names.into_iter().flatten().map(|name| machine.root.join(name)) {
+            let refuse = |why: &str| {
+                let path = path.display();
+                Error::config(format!("the options file {path} {why}; correct the flag `{arg}`"))
+            };
+            if depth == MAX_NESTING {
+                return Err(refuse("names itself"));
+            }
+            let text = fs::read_to_string(&path)
+                .map_err(|error| refuse(&format!("cannot be read: {error}")))?;
+            inlined.extend(inline_nested(&split_file(&text, syntax), syntax, machine, depth + 1)?);
+            machine.depend_on_files([path]);
+        }
+    }
+    Ok(inlined)
+}
+
+/// Identifies each file that an argument could name, and for a linker the libraries too.
+pub(super) fn key(args: &[String], is_linker: bool, machine: &Machine) -> Key {
+    let values = args.iter().filter(|arg| !arg.starts_with("-D"));
+    let names = values.flat_map(|arg| arg.split(['=', ',', '@'])).filter(|name| *name != SOURCE);
+    let names = names.filter(|name| !name.starts_with('-'));
+    let files = Vec::from_iter(names.map(|name| machine.root.join(name)).filter(|it| it.is_file()));
+    // Contents are the same in every checkout, where a file's age is not.
+    let hash = |file: &PathBuf| Key::of_bytes(&fs::read(file).unwrap_or_default());
+    let hashes = Vec::from_iter(files.iter().map(hash));
+    machine.depend_on_files(files);
+    Key::of((hashes, is_linker.then(|| machine.files_key(&libraries(args, machine.root)))))
+}
+
+/// Makes the paths of [`FILE_OPTIONS`] that start at `root` valid in any folder.
+pub(super) fn make_absolute(args: &mut [String], root: &Path) {
+    let mut is_value = false;
+    for arg in args {
+        let start = match arg.split_once('=') {
+            _ if is_value => Some(0),
+            Some((option, _)) if is_among(option, FILE_OPTIONS) => Some(option.len() + 1),
+            _ => None,
+        };
+        is_value = is_among(arg, FILE_OPTIONS);
+        if let Some(start) = start
+            && let path = root.join(&arg[start..])
+            && path.is_file()
+        {
+            arg.replace_range(start.., &path.to_string_lossy());
+        }
+    }
+}
+
+/// The static libraries that `-l` and `-L` among `args` can find.
+fn libraries(args: &[String], root: &Path) -> Vec<PathBuf> {
+    let values = |option| args.iter().filter_map(move |arg| arg.strip_prefix(option));
+    let in_dir = |dir| values("-l").map(move |name| root.join(dir).join(format!("lib{name}.a")));
+    values("-L").flat_map(in_dir).filter(|library| library.is_file()).collect()
+}

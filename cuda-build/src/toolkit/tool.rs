@@ -1,0 +1,81 @@
+//! One command that nvcc would run.
+
+use super::dryrun::{INPUT, OUTPUT, SCRATCH, stem};
+use super::environment::Environment;
+use super::flags::{Syntax, is_among};
+use super::machine::Machine;
+use super::{argument_files, wrapper};
+use crate::cache::Key;
+use crate::error::{Error, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// The programs of a toolkit. Any other that nvcc runs is the host compiler.
+const TOOLKIT_PROGRAMS: &str = "nvcc cudafe++ cicc ptxas nvlink fatbinary";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tool {
+    pub program: PathBuf,
+    /// Its arguments. A file of more arguments is replaced by those.
+    pub args: Vec<String>,
+    /// Identifies the program, what stands behind it, and the files that the arguments name.
+    pub(super) identity: Key,
+}
+
+impl Tool {
+    /// The command `words`, with its program found as nvcc would find it.
+    pub(super) fn new(
+        words: &[String],
+        environment: &Environment,
+        machine: &Machine,
+    ) -> Result<Self> {
+        let name = &words[0];
+        let program = machine.program(name, environment).ok_or_else(|| {
+            let fix = "Complete the toolkit, or set CUDA_HOME to a whole one";
+            Error::toolkit(format!("nvcc needs {name}, which does not exist. {fix}"))
+        })?;
+        let is_toolkit = is_among(stem(name), TOOLKIT_PROGRAMS);
+        let syntax = if is_toolkit { Syntax::Toolkit } else { Syntax::Host };
+        let mut args = argument_files::inline(&words[1..], syntax, machine)?;
+        let identity = match syntax {
+            Syntax::Toolkit => machine.toolkit_identity(&program, environment)?,
+            Syntax::Host => machine.host_identity(&program, &args, environment)?,
+        };
+        let files = argument_files::key(&args, stem(name) == "nvlink", machine);
+        // Only a preprocessor always runs in the package root.
+        if !args.iter().any(|arg| arg == "-E") {
+            argument_files::make_absolute(&mut args, machine.root);
+        }
+        Ok(Self { program, args, identity: Key::of((identity, files)) })
+    }
+
+    /// Whether an argument is `option`, with or without a value.
+    pub fn has(&self, option: &str) -> bool {
+        self.args.iter().any(|arg| arg.split('=').next() == Some(option))
+    }
+
+    /// Whether its program is a script or a launcher that stands before the real one.
+    pub fn is_wrapped(&self) -> bool {
+        wrapper::is_wrapper(&self.program)
+    }
+
+    /// Its arguments for one run. Files that nothing reads go beside the output.
+    pub fn args_for(&self, input: &Path, output: &Path) -> Vec<OsString> {
+        let fill = |arg: &String| match (arg.strip_suffix(OUTPUT), arg.strip_prefix(SCRATCH)) {
+            _ if arg == INPUT => input.into(),
+            (Some(option), _) => OsString::from_iter([option.as_ref(), output.as_os_str()]),
+            (_, Some(name)) => output.with_file_name(name).into(),
+            _ => arg.into(),
+        };
+        self.args.iter().map(fill).collect()
+    }
+}
+
+impl Machine<'_> {
+    /// The program that nvcc runs for `name`.
+    pub fn program(&self, name: &str, environment: &Environment) -> Option<PathBuf> {
+        let name = Path::new(name);
+        let name = if name.components().count() > 1 { &self.root.join(name) } else { name };
+        self.env.which(name, &environment.path(self.env))
+    }
+}
