@@ -1,9 +1,9 @@
 //! `cargo kernels build`.
 
 use anyhow::Result;
-use cuda_build::{Build, Progress};
+use cuda_build::{Build, Output, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -11,15 +11,22 @@ pub struct Args {
     /// The .cu and .ptx files, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The targets, such as "80;90" [default: CUDAARCHS, or the portable set]
-    #[arg(long, value_name = "LIST")]
-    arch: Option<String>,
     /// The folder for the fatbins and manifest.json
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The most compilers to run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// How to build files that belong to no crate.
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The targets, such as "80;90" [default: CUDAARCHS, or the portable set]
+    #[arg(long, value_name = "LIST")]
+    arch: Option<String>,
     /// Compile the source once, for this architecture, and assemble that for every target
     #[arg(long, value_name = "ARCH")]
     virtual_arch: Option<String>,
@@ -47,13 +54,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let output = compile(&args.files, &args.out, args.jobs, args.settings)?;
+    let variants = || output.manifest.modules.iter().flat_map(|module| &module.variants);
+    let images = || variants().flat_map(|variant| &variant.images);
+    eprintln!(
+        "{} kernels in {} fatbins ({}) in {}, after {:.2} s and {} tool runs",
+        variants()
+            .flat_map(|variant| &variant.kernels)
+            .filter(|kernel| kernel.image.is_some())
+            .count(),
+        images().count(),
+        indicatif::HumanBytes(images().map(|image| image.bytes as u64).sum()),
+        output.dir.display(),
+        output.timings.wall.as_secs_f64(),
+        output.timings.steps.len(),
+    );
+    Ok(())
+}
+
+/// Builds `files` into `out` behind a progress bar, and prints the warnings.
+pub fn compile(
+    files: &[PathBuf],
+    out: &Path,
+    jobs: Option<usize>,
+    args: Settings,
+) -> Result<Output> {
     let mut build = Build::new();
-    build.out_dir(&args.out).flags(&args.flags).split(!args.no_split);
+    build.out_dir(out).flags(&args.flags).split(!args.no_split);
     anyhow::ensure!(
-        args.only.is_empty() || matches!(&args.files[..], [file] if !file.is_dir()),
+        args.only.is_empty() || matches!(files, [file] if !file.is_dir()),
         "--only picks kernels of one file; name just that file"
     );
-    for path in &args.files {
+    for path in files {
         match &args.only[..] {
             _ if path.is_dir() => build.dir(path),
             [] => build.file(path),
@@ -61,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
         };
     }
     args.arch.map(|list| build.archs(list));
-    args.jobs.map(|jobs| build.jobs(jobs));
+    jobs.map(|jobs| build.jobs(jobs));
     args.kernels_per_shard.map(|most| build.kernels_per_shard(most));
     args.virtual_arch.map(|arch| build.virtual_arch(arch));
     args.time_limit.map(|seconds| build.time_limit(Duration::from_secs(seconds)));
@@ -83,21 +115,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.timings {
         println!("{}", output.timings);
     }
-    let variants = || output.manifest.modules.iter().flat_map(|module| &module.variants);
-    let images = || variants().flat_map(|variant| &variant.images);
-    eprintln!(
-        "{} kernels in {} fatbins ({}) in {}, after {:.2} s and {} tool runs",
-        variants()
-            .flat_map(|variant| &variant.kernels)
-            .filter(|kernel| kernel.image.is_some())
-            .count(),
-        images().count(),
-        indicatif::HumanBytes(images().map(|image| image.bytes as u64).sum()),
-        output.dir.display(),
-        output.timings.wall.as_secs_f64(),
-        output.timings.steps.len(),
-    );
-    Ok(())
+    Ok(output)
 }
 
 fn show(bar: &ProgressBar, progress: Progress) {

@@ -10,6 +10,7 @@ mod report;
 mod store;
 mod test;
 mod toolkit;
+mod verify;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, Write};
@@ -29,6 +30,8 @@ enum Command {
     Build(build::Args),
     /// List what each kernel uses, and its occupancy
     Report(report::Args),
+    /// Compare the kernels of a workspace, or of some files, with those of plain nvcc
+    Verify(verify::Args),
     /// Show a kernel's machine code or PTX
     Asm(asm::Args),
     /// Show the toolkit, host compiler, driver and GPUs, and the remedy for each problem
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
     let result = match command {
         Command::Build(args) => build::run(args),
         Command::Report(args) => report::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Asm(args) => asm::run(args),
         Command::Doctor => doctor::run(),
         Command::Signatures(args) => store::run(args, cuda_build::Store::Signatures),

@@ -164,3 +164,64 @@ fn the_doctor_says_what_is_used_and_what_is_wrong() {
         capture(kernels(&project, &["doctor"]).env("CUDAHOSTCXX", gcc)).unwrap_err().to_string();
     assert_has(&report, &["CUDAHOSTCXX names it", "PROBLEM", "Install an older one"]);
 }
+
+#[test]
+fn verify_compares_files_and_fails_on_a_difference() {
+    let project = project();
+    let verify = ["verify", "k.cu", "--arch", "80-real;90-virtual", "--", "-DV=2"];
+    let report = capture(&mut kernels(&project, &verify)).unwrap();
+    assert_has(&report, &["2 identical", "0 differences, 0 not compared"]);
+
+    // The build only asks nvcc what it would run, so this macro reaches plain nvcc alone.
+    let real = harness::tool("nvcc").unwrap();
+    let body = format!(
+        "case \"$*\" in *-cubin*) set -- -DV=3 \"$@\";; esac; exec '{}' \"$@\"",
+        real.display()
+    );
+    let nvcc = project.script("nvcc", &body);
+    for name in ["cuobjdump", "nvdisasm"] {
+        std::os::unix::fs::symlink(real.with_file_name(name), project.path(name)).unwrap();
+    }
+    let failure = capture(kernels(&project, &verify[..4]).env("CUDACXX", nvcc)).unwrap_err();
+    assert_has(
+        &failure.to_string(),
+        &["different: k.cu, sm_80, k: at 0x", "different: k.cu, compute_90, k", "0 identical"],
+    );
+}
+
+#[test]
+fn verify_refuses_what_it_would_ignore() {
+    let project = project();
+    project.write("none.cu", "");
+    for (args, message) in [
+        (&["verify", "--arch", "90"][..], "<FILE>"),
+        (&["verify", "k.cu", "--release"], "cannot be used with"),
+        (&["verify", "--dir", "../out"], "in place of --dir"),
+        (&["verify", "none.cu", "--arch", "90-real"], "no kernel was compared"),
+    ] {
+        assert_has(&capture(&mut kernels(&project, args)).unwrap_err().to_string(), &[message]);
+    }
+}
+
+#[test]
+fn verify_compares_every_build_of_a_crate_and_names_its_libraries() {
+    let project = project();
+    project.package("", "verified", harness::crates::by_path);
+    project.write("src/lib.rs", "");
+    project.write("host.cu", "void host() {}");
+    project.write(
+        "build.rs",
+        r##"use cuda_build::Build;
+        fn main() {
+            let generated = std::env::var("OUT_DIR").unwrap() + "/generated.cu";
+            let text = "#include <cassert>\n__global__ void check(int* p) { assert(*p); }";
+            std::fs::write(&generated, text).unwrap();
+            Build::new().file_with("k.cu", |f| f.block_sizes("V", [32, 64])).compile();
+            Build::new().file(generated).compile();
+            Build::new().file("host.cu").compile_library("launchers");
+        }"##,
+    );
+    let mut verify = project.command(env!("CARGO_BIN_EXE_cargo-kernels"));
+    let report = capture(verify.args(["kernels", "verify"]).env("CUDAARCHS", "90-real")).unwrap();
+    assert_has(&report, &["3 identical", "not compared: the library launchers of verified"]);
+}

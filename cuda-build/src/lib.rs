@@ -44,6 +44,11 @@ mod output;
 
 mod stored;
 
+mod record;
+
+#[cfg(feature = "verify")]
+pub mod verify;
+
 mod run;
 
 pub use cache::{Cache, Usage};

@@ -131,7 +131,8 @@ impl<'a> Cubin<'a> {
         attributes(self.section(&format!(".nv.info.{kernel}")).bytes)
     }
 
-    fn attribute(&self, kernel: &str, wanted: u8) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    /// The values of the attribute `wanted` in the `.nv.info` of `kernel`.
+    pub fn attribute(&self, kernel: &str, wanted: u8) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         self.attributes(kernel)
             .filter(move |(attribute, _)| *attribute == wanted)
             .map(|(_, value)| value)

@@ -8,6 +8,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::exec::Timings;
 use crate::output::{self, Finished, Provenance};
 use crate::pipeline::{self, Built};
+use crate::record::Record;
 use crate::steps::Session;
 use cuda_model::manifest::Manifest;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,21 @@ pub struct Output {
     pub warnings: Vec<String>,
     /// Where the time went.
     pub timings: Timings,
+    /// Stored kernels have none.
+    #[cfg_attr(not(feature = "verify"), expect(dead_code, reason = "only `verify` reads it"))]
+    record: Option<Record>,
+}
+
+#[cfg(feature = "verify")]
+impl Output {
+    /// Compares the kernels with plain nvcc's, with at most `jobs` compilers at once. It needs the
+    /// feature `verify`.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or the toolkit lacks cuobjdump or nvdisasm.
+    pub fn verify(&self, jobs: usize) -> Result<crate::verify::Report> {
+        crate::verify::compare(&self.dir, &self.manifest, self.record.as_slice(), jobs)
+    }
 }
 
 impl Build {
@@ -44,13 +60,21 @@ impl Build {
         })?;
         // What the build script alone says, which is what stored results are held against.
         let (own, mut warnings) = (self.units(&job.places, &Ambient::default())?, Vec::new());
-        let (manifest, Report { warnings, timings }) = match job.prebuilt(&own, &mut warnings)? {
-            Some(manifest) => (manifest, Report { warnings, ..Report::default() }),
-            None => {
-                job.compiling(|session| self.compile_units(&job, session, &own, &dir, warnings))?
-            }
-        };
-        Ok(Output { dir, manifest, warnings, timings })
+        if let Some(manifest) = job.prebuilt(&own, &mut warnings)? {
+            return Ok(Output {
+                dir,
+                manifest,
+                warnings,
+                timings: Timings::default(),
+                record: None,
+            });
+        }
+        let ((manifest, record), Report { warnings, timings }) =
+            job.compiling(|session| self.compile_units(&job, session, &own, &dir, warnings))?;
+        if job.script.is_some() {
+            record.append_to(&dir)?;
+        }
+        Ok(Output { dir, manifest, warnings, timings, record: Some(record) })
     }
 
     fn compile_units(
@@ -60,7 +84,7 @@ impl Build {
         own: &[Unit],
         dir: &Path,
         mut warnings: Vec<String>,
-    ) -> Result<(Manifest, Report)> {
+    ) -> Result<((Manifest, Record), Report)> {
         std::fs::create_dir_all(dir).doing("create", dir)?;
         if job.script.is_none() {
             output::earlier(dir)?;
@@ -110,6 +134,6 @@ impl Build {
                 .and_then(|()| script.write(&modules))?,
             None => output::write_standalone(dir, &modules)?,
         };
-        Ok((manifest, report))
+        Ok(((manifest, Record::new(self, session, &units, &targets)), report))
     }
 }

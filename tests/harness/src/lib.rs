@@ -3,8 +3,10 @@
 pub mod crates;
 mod project;
 pub mod same_code;
+mod verify;
 
 pub use project::{Project, assert_has, error, images, kernel, kernel_names, runs};
+pub use verify::{assert_same_as_nvcc, failures};
 
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;

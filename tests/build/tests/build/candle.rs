@@ -1,8 +1,7 @@
 //! Real kernels. `cargo xtask same-code` compares all of them; this takes the files that are quick.
 
 use cuda_build::Build;
-use harness::same_code::compare;
-use harness::{Project, assert_has, capture, images, kernel, runs, tool};
+use harness::{Project, assert_has, assert_same_as_nvcc, capture, images, kernel, runs, tool};
 use std::process::Command;
 
 fn build(project: &Project, files: &[&str], archs: &str) -> Build {
@@ -41,28 +40,12 @@ fn the_set_builds_for_seven_targets() {
 
 #[test]
 fn its_code_is_plain_nvccs() {
-    let (project, targets) = (Project::new(&[]), ["sm_80", "sm_86", "sm_90", "sm_120"]);
+    let project = Project::new(&[]);
     // Of these, only `cast.cu` and `conv.cu` are heavy enough to be split.
     let files = ["affine.cu", "cast.cu", "conv.cu", "reduce.cu", "sort.cu"];
-    let output = build(&project, &files, corpus::SEVEN_TARGETS).try_compile().unwrap();
+    // sm_86 and sm_120 can take their PTX from sm_80 and sm_100.
+    let output = assert_same_as_nvcc(&build(&project, &files, "sm_80;sm_86;sm_90;sm_100;sm_120"));
     assert!(images(&output).len() > files.len());
-    for (module, code) in
-        output.manifest.modules.iter().flat_map(|module| targets.map(|code| (module, code)))
-    {
-        let found = compare(
-            &corpus::candle().unwrap(),
-            &output.dir,
-            module,
-            &corpus::CANDLE_FLAGS,
-            code.parse().unwrap(),
-        )
-        .unwrap();
-        assert!(
-            found.identical > 0 && found.different.is_empty(),
-            "{} {code}: {found:?}",
-            module.name
-        );
-    }
 }
 
 #[test]

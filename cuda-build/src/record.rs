@@ -1,0 +1,98 @@
+//! What a build was asked to do, in enough detail to ask plain nvcc for the same.
+
+use crate::config::{Build, Language, Unit};
+use crate::error::{IoContext, Result};
+use crate::steps::Session;
+use crate::targets::Target;
+use cuda_model::manifest::Choice;
+use cuda_model::{Arch, Code};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+
+/// The file beside a build script's manifest that has one [`Record`] to a line.
+pub(crate) const RECORDS: &str = "builds.jsonl";
+
+/// The settings of one build. Paths are `OsString`s, which JSON holds even where they are not UTF-8.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub nvcc: OsString,
+    /// The lowest architecture of the toolkit.
+    pub oldest_arch: Arch,
+    /// The folder that the compilers run in.
+    pub root: OsString,
+    /// Cargo's `OUT_DIR`, in a build script.
+    pub out_dir: Option<OsString>,
+    /// The variables that matter to the compilers, with `None` for those that are unset.
+    pub env: Vec<(OsString, Option<OsString>)>,
+    pub compilations: Vec<Compilation>,
+}
+
+/// The settings of one file in one variant.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Compilation {
+    /// Its module's name in the manifest.
+    pub name: String,
+    /// Its name in messages.
+    pub title: String,
+    pub choice: Choice,
+    pub source: OsString,
+    pub is_ptx: bool,
+    /// Whether its device code is compiled apart and then linked.
+    pub is_linked: bool,
+    pub flags: Vec<String>,
+    pub includes: Vec<OsString>,
+    /// `NAME` or `NAME=value`.
+    pub defines: Vec<String>,
+    /// The same for the architectures below each one, highest first. A later one replaces an earlier.
+    pub defines_below: Vec<(Arch, String)>,
+    pub instances: Vec<String>,
+    pub only: Option<BTreeSet<String>>,
+    /// Each entry of its fatbins, with the virtual architecture that the entry is compiled from.
+    pub targets: Vec<(Code, Arch)>,
+}
+
+impl Record {
+    /// `targets` has those of each of the `units`.
+    pub fn new(build: &Build, session: &Session, units: &[Unit], targets: &[Vec<Target>]) -> Self {
+        let places = &session.disk.places;
+        let compilation = |(unit, targets): (&Unit, &Vec<Target>)| Compilation {
+            name: unit.name.clone(),
+            title: unit.title(),
+            choice: unit.choice.clone(),
+            source: places.argument(&unit.path).into(),
+            is_ptx: unit.language == Language::Ptx,
+            is_linked: unit.relocatable,
+            flags: unit.flags.clone(),
+            includes: unit.includes.iter().map(|dir| places.argument(dir).into()).collect(),
+            defines: unit.defines.clone(),
+            defines_below: unit.defines_below.clone(),
+            instances: unit.instances.clone(),
+            only: unit.only.clone(),
+            targets: targets.iter().map(|target| (target.code, target.front)).collect(),
+        };
+        let watched = session.env.watched().into_iter().chain(["PATH"]);
+        let watched =
+            watched.map(|name| (name.into(), session.env.unwatched(name).map(Into::into)));
+        let own = build.env.iter().cloned();
+        let own = own.map(|(name, value)| (name, Some(value).filter(|value| !value.is_empty())));
+        Self {
+            nvcc: session.nvcc.toolkit.location.nvcc.clone().into(),
+            oldest_arch: session.nvcc.toolkit.archs[0],
+            root: places.root.clone().into(),
+            out_dir: places.out_dir.clone().map(Into::into),
+            env: watched.chain(own).collect(),
+            compilations: units.iter().zip(targets).map(compilation).collect(),
+        }
+    }
+
+    /// Adds it to the records in `dir`, which are those of the script's earlier builds.
+    pub fn append_to(&self, dir: &Path) -> Result<()> {
+        let path = dir.join(RECORDS);
+        let line = serde_json::to_string(self).doing("write", &path)? + "\n";
+        let file = std::fs::File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(line.as_bytes())).doing("write", &path)
+    }
+}

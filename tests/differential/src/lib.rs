@@ -1,0 +1,1 @@
+//! Random C++ files, split and held against plain nvcc.
