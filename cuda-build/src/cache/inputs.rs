@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 /// Identifies a program without reading its many megabytes.
@@ -61,16 +62,32 @@ pub(crate) struct Disk {
     started: SystemTime,
     hashes: Mutex<HashMap<String, Option<Key>>>,
     presences: Mutex<HashMap<String, Presence>>,
+    saw_an_edit: AtomicBool,
 }
 
 impl Disk {
     pub fn new(places: Places) -> Self {
         let (hashes, presences) = Default::default();
-        Self { places, started: SystemTime::now(), hashes, presences }
+        Self {
+            places,
+            started: SystemTime::now(),
+            hashes,
+            presences,
+            saw_an_edit: AtomicBool::new(false),
+        }
     }
 
     pub fn read(&self, path: &str) -> std::io::Result<Vec<u8>> {
-        fs::read(self.places.absolute(path))
+        let bytes = fs::read(self.places.absolute(path));
+        let found = bytes.as_deref().ok().map(Key::of_bytes);
+        self.saw_an_edit
+            .fetch_or(remember(&self.hashes, path, || found) != found, Ordering::Relaxed);
+        bytes
+    }
+
+    /// Whether [`read`](Self::read) has given other bytes for a file than those that its hash is of.
+    pub fn saw_an_edit(&self) -> bool {
+        self.saw_an_edit.load(Ordering::Relaxed)
     }
 
     pub fn hash(&self, path: &str) -> Option<Key> {

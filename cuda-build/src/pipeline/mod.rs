@@ -143,6 +143,7 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
             built.variant = unbuilt::ptx_file(session, unit)?;
         }
     }
+    built.inputs.volatile |= session.disk.saw_an_edit();
     session.cache.put_traced(key, &built.inputs, &built, &built.fatbins);
     Ok(built)
 }

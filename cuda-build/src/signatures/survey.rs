@@ -106,15 +106,8 @@ impl Survey {
 /// What the macros that the build script, the flags and the environment define say about architectures.
 fn command_line_macros(session: &Session, unit: &Unit) -> Result<Arc<Conditions>> {
     let recipe = session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?;
-    let from_nvcc = steps::defines(&recipe.preprocess.args).into_iter();
-    // The conditions are about these, which nvcc defines anew for each architecture.
-    let from_nvcc = from_nvcc.filter(|define| !define.starts_with("__CUDA_ARCH_"));
-    let defines = unit.all_defines().map(String::as_str).chain(from_nvcc);
-    let macros = defines.map(|define| define.split_once('=').unwrap_or((define, "1")));
-    let lines = macros.map(|(name, value)| format!("#define {name} {value}\n"));
-    let variant =
-        unit.choice.macros.iter().map(|(name, value)| format!("#define {name} {value}\n"));
-    Ok(Arc::new(Conditions::scan(String::from_iter(lines.chain(variant)).as_bytes())))
+    let definitions = steps::macro_definitions(unit, &recipe.preprocess.args);
+    Ok(Arc::new(Conditions::scan(definitions.as_bytes())))
 }
 
 fn sensitivity(

@@ -10,7 +10,7 @@ mod script;
 mod session;
 mod tools;
 
-pub(crate) use arguments::defines;
+pub(crate) use arguments::macro_definitions;
 pub(crate) use preprocess::Preprocessed;
 pub(crate) use script::{Files, Made};
 pub(crate) use session::Session;
