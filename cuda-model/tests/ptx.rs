@@ -27,7 +27,7 @@ fn reads_the_outline() {
     let module = Module::parse(SAMPLE.as_bytes()).unwrap();
     assert_eq!((module.version, module.target), (Version(8, 0), Arch::new(80)));
     assert_eq!(&SAMPLE[module.target_span], "sm_80");
-    assert_eq!(module.functions, ["helper"]);
+    assert_eq!(Vec::from_iter(module.functions.iter().map(|it| &it.name)), ["helper"]);
 
     let variables = module.variables.iter();
     let variables: Vec<_> = variables

@@ -36,7 +36,7 @@ enum Operand {
 #[derive(Default)]
 struct Macro {
     values: Vec<Operand>,
-    /// The identifiers in its definitions and in the conditions around them.
+    /// The identifiers in its definitions, and the conditions around them.
     depends_on: BTreeSet<Word>,
     /// It uses the architecture other than in a plain comparison.
     opaque: bool,
@@ -62,7 +62,10 @@ impl Conditions {
         let text = String::from_utf8_lossy(file).replace("\\\r\n", "").replace("\\\n", "");
         let text = text.trim_start_matches('\u{feff}').as_bytes();
         let (tokens, mut found) = (lex(text, Directives::Tokenised).tokens, Self::default());
-        let mut enclosing: Vec<BTreeSet<Word>> = Vec::new();
+        // Each condition counts as a macro that depends on its names and on the condition around it.
+        // A definition then needs one link, however deep it is nested.
+        let mut enclosing: Vec<Word> = Vec::new();
+        let mut next_condition = word(text);
         for line in tokens.chunk_by(|a, b| a.line == b.line) {
             let is_directive = line[0].word == HASH && line.len() > 1;
             let (names, opaque) = found.names(text, line, is_directive);
@@ -71,16 +74,19 @@ impl Conditions {
                 Some(kind @ (IF | IFDEF | IFNDEF | ELIF | ELIFDEF | ELIFNDEF)) => {
                     found.tested.extend(&names);
                     found.opaque |= opaque;
-                    match enclosing.last_mut().filter(|_| !matches!(kind, IF | IFDEF | IFNDEF)) {
-                        Some(chain) => chain.extend(names),
-                        None => enclosing.push(names),
+                    let condition = &mut found.macros.entry(next_condition).or_default().depends_on;
+                    condition.extend(enclosing.last().into_iter().chain(&names));
+                    if !matches!(kind, IF | IFDEF | IFNDEF) {
+                        enclosing.pop();
                     }
+                    enclosing.push(next_condition);
+                    next_condition = next_condition.wrapping_add(1) | IDENTIFIER;
                 }
                 Some(ENDIF) => _ = enclosing.pop(),
                 Some(DEFINE) if line.len() > 2 => {
                     let defined = found.macros.entry(line[2].word).or_default();
                     defined.opaque |= opaque;
-                    defined.depends_on.extend(enclosing.iter().flatten().chain(&names));
+                    defined.depends_on.extend(enclosing.last().into_iter().chain(&names));
                     defined.values.push(match &line[3..] {
                         [value] => operand(text, value),
                         [open, value, _] if open.word == OPEN_PAREN => operand(text, value),
@@ -238,6 +244,15 @@ mod tests {
         ] {
             assert_eq!(classes(text, ""), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn deep_nesting_stays_linear() {
+        let nested = (0..5000).map(|n| format!("#ifdef A{n}\n#define B{n}\n"));
+        let toolkit = format!("#if __CUDA_ARCH__ > 800\n{}", String::from_iter(nested));
+        let links = Conditions::scan(toolkit.as_bytes()).macros.into_values();
+        assert!(links.map(|it| it.depends_on.len()).sum::<usize>() < 10 * 5000);
+        assert_eq!(classes("#ifdef B4999\n#endif", &toolkit), "75, 80, 86, 90, 100");
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::ops::Range;
 #[derive(Default)]
 pub(super) struct Declaration {
     pub end: usize,
-    /// The names under which other code can refer to it. Too many is harmless, too few is not.
+    /// The names under which other code can refer to it.
     pub names: Vec<Word>,
     /// It has an effect without being named, or has a form that is not understood.
     pub keep: bool,
@@ -19,9 +19,9 @@ pub(super) struct Declaration {
     pub is_kernel: bool,
     /// It is marked `__device__`, `__constant__` or `__managed__`.
     pub on_device: bool,
-    pub is_shared: bool,
-    pub is_extern: bool,
-    pub is_const: bool,
+    /// It is a specialisation, an explicit instantiation, a member or constrained, and so more than
+    /// one ordinary name.
+    pub is_special: bool,
     /// A function's name.
     pub function: Option<usize>,
     pub params: Option<Range<usize>>,
@@ -41,7 +41,6 @@ struct Reader<'a> {
     /// `class`, `struct`, `union` or `enum`, until its body.
     class_key: Option<Word>,
     is_alias: bool,
-    is_constexpr: bool,
     /// After `=`, or after the `:` of a class or a constructor.
     in_initializer: bool,
     after_colon: bool,
@@ -53,7 +52,6 @@ impl Declaration {
         while reader.step() {}
         let mut found = reader.found;
         found.end = reader.at.clamp(start + 1, tokens.len());
-        found.is_const |= reader.is_constexpr;
         found.keep |= found.names.is_empty() && !found.is_operator;
         found
     }
@@ -133,7 +131,10 @@ impl Reader<'_> {
                 self.found.keep |= self.found.params.is_some() || self.in_initializer;
             }
             _ if !in_head => {}
-            TEMPLATE => self.found.is_template |= next == LESS && self.word(self.at + 2) != GREATER,
+            TEMPLATE if next == LESS && self.word(self.at + 2) != GREATER => {
+                self.found.is_template = true
+            }
+            TEMPLATE => self.found.is_special = true,
             CLASS | STRUCT | UNION | ENUM => {
                 self.found.keep |= self.before() == USING;
                 self.class_key = self.class_key.or(Some(word));
@@ -142,11 +143,7 @@ impl Reader<'_> {
                 (self.is_alias, self.found.keep) = (true, self.found.keep || next == NAMESPACE)
             }
             TYPEDEF => self.class_key = None,
-            EXTERN => self.found.is_extern |= next != LITERAL,
-            CONST => self.found.is_const = true,
-            CONSTEXPR => self.is_constexpr = true,
-            STAR => self.found.is_const = false,
-            FINAL => {}
+            EXTERN | CONST | CONSTEXPR | FINAL => {}
             _ if is_identifier(word) => {
                 let qualified = self.before() == SCOPE || self.before() == TILDE;
                 self.qualifier =
@@ -161,6 +158,7 @@ impl Reader<'_> {
     fn declare(&mut self) {
         if let Some((at, _)) = self.last.take().filter(|_| self.in_head()) {
             self.found.names.push(self.tokens[at].word);
+            self.found.is_special |= self.qualifier.is_some();
             // A member is needed wherever its class is.
             self.found.names.extend(self.qualifier.filter(|_| !self.is_alias));
         }
@@ -178,7 +176,6 @@ impl Reader<'_> {
                 DEVICE | CONSTANT | MANAGED | MSVC_DEVICE | MSVC_CONSTANT | MSVC_MANAGED => {
                     self.found.on_device |= !self.in_initializer;
                 }
-                SHARED | MSVC_SHARED => self.found.is_shared = true,
                 USED | GNU_USED => self.found.keep = true,
                 _ => {}
             }
@@ -201,6 +198,11 @@ impl Reader<'_> {
             }
             self.declare();
             self.found.params = Some(self.at..end);
+            // `auto` among the parameters makes a template.
+            self.found.is_template |= self.tokens[self.at..end].iter().any(|it| it.word == AUTO);
+        } else {
+            // With two lists of parameters, the name may stand before either.
+            self.found.keep |= !self.in_initializer && !self.after_colon;
         }
         self.at = end;
     }
@@ -242,13 +244,46 @@ impl Reader<'_> {
         }
     }
 
-    /// A `requires` that starts an expression has braces that are not a function's body.
+    /// Skips a constraint. Its terms are names, or have parentheses and braces that are not a
+    /// function's parameters and body.
     fn requires(&mut self) {
-        let is_expression = matches!(self.before(), REQUIRES | AND | OR);
-        self.at += 1;
-        for (open, applies) in [(OPEN_PAREN, true), (OPEN_BRACE, is_expression)] {
-            if applies && self.word(self.at) == open {
+        self.found.is_special = true;
+        loop {
+            self.at += 1;
+            if self.word(self.at) == REQUIRES {
+                self.at += 1;
+                if self.word(self.at) == OPEN_PAREN {
+                    self.at = group_end(self.tokens, self.at);
+                }
                 self.at = group_end(self.tokens, self.at);
+            } else if self.word(self.at) == OPEN_PAREN {
+                self.at = group_end(self.tokens, self.at);
+            } else {
+                self.qualified_name();
+            }
+            match (self.word(self.at), self.word(self.at + 1)) {
+                (AND, AND) | (OR, OR) => self.at += 1,
+                (AND_WORD | OR_WORD, _) => {}
+                _ => return,
+            }
+        }
+    }
+
+    /// Skips a name such as `std::same_as<A, B>` or `traits<T>::value`.
+    fn qualified_name(&mut self) {
+        loop {
+            while matches!(self.word(self.at), SCOPE | TEMPLATE) {
+                self.at += 1;
+            }
+            if !is_identifier(self.word(self.at)) {
+                return;
+            }
+            self.at += 1;
+            if self.word(self.at) == LESS {
+                self.template_arguments();
+            }
+            if self.word(self.at) != SCOPE {
+                return;
             }
         }
     }

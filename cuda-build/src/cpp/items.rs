@@ -8,96 +8,98 @@ use std::ops::Range;
 
 /// One declaration, pragma, or brace of a namespace.
 #[derive(Debug)]
-pub(super) struct Item {
+pub(crate) struct Item {
     pub span: Range<usize>,
     /// Newlines before it in the text.
     pub line: u32,
     pub tokens: usize,
     /// It is needed wherever one of these is mentioned.
     pub names: Vec<Word>,
-    /// It is needed always.
+    /// It is needed always, with its body.
     pub keep: bool,
     /// It comes from the toolkit or a system header.
     pub is_library: bool,
+    /// It can be left out of a text that spells none of its names. Of the user's code, only the
+    /// definition of a function with one ordinary name can.
+    pub is_optional: bool,
     /// It is neither a template nor device code, so it may instantiate kernels with nothing naming it.
     pub is_plain_host_code: bool,
-    pub kind: Kind,
-}
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Kind {
-    Kernel(Kernel),
-    /// A variable that kernels can write, or that the host can write for them.
-    State,
-    /// Something else on the device with no body: a prototype, a table, or a variable like `T x(1);`.
-    DeviceDeclaration,
-    Other,
+    /// A function's body with its braces, unless the front end can observe it from outside.
+    pub body: Option<Range<usize>>,
+    pub kernel: Option<Kernel>,
 }
 
 /// The definition of a kernel or of a kernel template.
 #[derive(Debug, PartialEq)]
-pub(super) struct Kernel {
+pub(crate) struct Kernel {
     /// Unqualified.
     pub name: String,
     pub is_template: bool,
     /// With its parentheses.
     pub params: Range<usize>,
-    /// With its braces.
-    pub body: Range<usize>,
 }
 
-impl Item {
-    pub fn kernel(&self) -> Option<&Kernel> {
-        if let Kind::Kernel(kernel) = &self.kind { Some(kernel) } else { None }
-    }
-}
-
-/// The items of `tokens`, and whether every kernel definition among them was recognised.
-pub(super) fn read(
-    text: &[u8],
-    tokens: &[Token],
-    is_library: impl Fn(usize) -> bool,
-) -> (Vec<Item>, bool) {
-    let (mut items, mut classes, mut complete, mut at) = (Vec::new(), HashSet::new(), true, 0);
+/// The items of `tokens`.
+pub(super) fn read(text: &[u8], tokens: &[Token], is_library: impl Fn(usize) -> bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    let mut classes = HashSet::new();
+    let mut at = 0;
+    let span_of =
+        |range: &Range<usize>| tokens[range.start].span().start..tokens[range.end - 1].span().end;
     while at < tokens.len() {
-        let found = match structure_end(text, tokens, at) {
+        let mut found = match structure_end(text, tokens, at) {
             Some(end) => {
                 Declaration { end, keep: tokens[at].word != SEMICOLON, ..Declaration::default() }
             }
             None => Declaration::read(tokens, at),
         };
-        let own = &tokens[at..found.end];
-        let span = own[0].span().start..own[own.len() - 1].span().end;
+        let span = span_of(&(at..found.end));
         let is_library = is_library(span.start);
-        let kind = kind(text, tokens, &found, is_library);
-        let is_understood = found.is_kernel && !found.keep;
-        let reaches_beyond = own.len() > 1 && has_lasting_pragma(text, own);
-        complete &= if is_understood { !reaches_beyond } else { !marks_kernel(own) };
-        let is_plain_host_code = !(found.is_template || found.on_device || found.is_kernel);
-        let Declaration { mut names, mut keep, .. } = found;
-        keep |= reaches_beyond;
         if found.is_class && is_library {
-            classes.extend(names.first());
+            classes.extend(found.names.first());
         }
-        if found.is_operator && names.is_empty() {
+        // Nothing spells the use of an operator, and the host can read a variable that no kernel uses.
+        let is_device_variable = found.on_device && found.body.is_none() && found.params.is_none();
+        if !is_library && (found.is_operator || (is_device_variable && !found.is_template)) {
+            found.keep = true;
+        } else if found.is_operator && found.names.is_empty() {
             // Nothing names an operator, but it cannot be called without the classes that it takes.
-            let params = found.params.filter(|_| is_library).unwrap_or_default();
-            names = operand_classes(&tokens[params], &classes);
-            keep |= names.is_empty();
+            let params = found.params.clone().unwrap_or_default();
+            found.names = operand_classes(&tokens[params], &classes);
+            found.keep |= found.names.is_empty();
         }
+        let body = found.body.as_ref().filter(|body| can_blank(&tokens[at..body.start], &found));
+        let kernel =
+            found.function.filter(|_| found.is_kernel && body.is_some()).map(|name| Kernel {
+                name: String::from_utf8_lossy(&text[tokens[name].span()]).into_owned(),
+                is_template: found.is_template,
+                params: found.params.as_ref().map(span_of).unwrap_or_default(),
+            });
+        let is_ordinary_function =
+            found.function.is_some() && found.body.is_some() && !found.is_special;
         items.push(Item {
             span,
-            line: own[0].line,
-            tokens: own.len(),
-            names,
-            keep,
+            line: tokens[at].line,
+            tokens: found.end - at,
+            keep: found.keep,
             is_library,
-            is_plain_host_code,
-            kind,
+            is_optional: (is_library || is_ordinary_function)
+                && !has_lasting_pragma(text, &tokens[at..found.end], is_library),
+            is_plain_host_code: !(found.is_template || found.on_device || found.is_kernel),
+            body: body.map(span_of),
+            kernel,
+            names: found.names,
         });
         at = found.end;
     }
-    (items, complete)
+    items
+}
+
+/// Whether a function with this `head` means the same to other code with any body. The front end
+/// evaluates `constexpr` functions and deduces return types, and `try` needs its handlers.
+fn can_blank(head: &[Token], found: &Declaration) -> bool {
+    found.is_kernel
+        || !head.iter().any(|token| matches!(token.word, CONSTEXPR | CONSTEVAL | AUTO | TRY))
 }
 
 /// The end of what starts at `at`, if that is not a declaration.
@@ -126,55 +128,33 @@ fn structure_end(text: &[u8], tokens: &[Token], at: usize) -> Option<usize> {
     }
 }
 
-fn kind(text: &[u8], tokens: &[Token], found: &Declaration, is_library: bool) -> Kind {
-    // With its name in parentheses, a template or one of the toolkit's declarations returns an array.
-    let is_variable = found.function.is_none()
-        && !found.is_operator
-        && !((found.is_template || is_library) && found.params.is_some());
-    let span =
-        |range: &Range<usize>| tokens[range.start].span().start..tokens[range.end - 1].span().end;
-    match (&found.body, found.function) {
-        (Some(body), Some(name)) if found.is_kernel && !found.keep => Kind::Kernel(Kernel {
-            name: String::from_utf8_lossy(&text[tokens[name].span()]).into_owned(),
-            is_template: found.is_template,
-            params: found.params.as_ref().map(span).unwrap_or_default(),
-            body: span(body),
-        }),
-        (Some(_), _) => Kind::Other,
-        // `extern __shared__` only names the dynamic shared memory of each launch.
-        _ if found.is_shared && found.is_extern => Kind::Other,
-        _ if found.is_shared || (found.on_device && is_variable && !found.is_const) => Kind::State,
-        _ if found.on_device => Kind::DeviceDeclaration,
-        _ => Kind::Other,
-    }
+/// Whether `pragma` is about the next statement or declaration only.
+pub(super) fn is_local_pragma(pragma: &[u8]) -> bool {
+    matches!(
+        pragma_words(pragma).next(),
+        Some(b"unroll" | b"nv_exec_check_disable" | b"hd_warning_disable" | b"omp" | b"nv_abi")
+    )
 }
 
-/// Whether a pragma among `tokens` can change the code after them, as `#pragma pack` does.
-fn has_lasting_pragma(text: &[u8], tokens: &[Token]) -> bool {
-    const LOCAL: [&[u8]; 5] =
-        [b"unroll", b"diag", b"nv_exec_check_disable", b"hd_warning_disable", b"warning"];
+/// Whether a pragma among `tokens` can change the code after them, as `#pragma pack` does. Libraries
+/// restore the warnings that they turn off.
+fn has_lasting_pragma(text: &[u8], tokens: &[Token], is_library: bool) -> bool {
+    let is_about_warnings = |pragma: &[u8]| match Vec::from_iter(pragma_words(pragma))[..] {
+        [b"GCC" | b"clang", b"diagnostic", ..] | [b"warning", ..] => true,
+        [first, ..] => first.starts_with(b"nv_diag"),
+        [] => true,
+    };
     tokens.iter().any(|token| {
         token.word == PRAGMA
-            && LOCAL.iter().all(|word| super::find(&text[token.span()], word).is_none())
+            && !is_local_pragma(&text[token.span()])
+            && !(is_library && is_about_warnings(&text[token.span()]))
     })
 }
 
-/// Whether `__global__` occurs other than in a friend declaration with no body.
-fn marks_kernel(tokens: &[Token]) -> bool {
-    let (len, mut at) = (tokens.len(), 1);
-    while at < len {
-        if matches!(tokens[at].word, GLOBAL | MSVC_GLOBAL) && tokens[at - 1].word == OPEN_PAREN {
-            let is_attribute =
-                tokens[at].word == MSVC_GLOBAL || (at > 2 && tokens[at - 3].word == ATTRIBUTE);
-            let end =
-                tokens[at..].iter().find(|token| matches!(token.word, SEMICOLON | OPEN_BRACE));
-            if is_attribute && end.is_none_or(|token| token.word == OPEN_BRACE) {
-                return true;
-            }
-        }
-        at += 1;
-    }
-    false
+/// The words after `#pragma`.
+fn pragma_words(pragma: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let words = pragma.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+    words.filter(|word| !word.is_empty()).skip(1)
 }
 
 /// The classes that are the types of parameters, as in `const pair<A, B>&` but not `traits<T>::type`.

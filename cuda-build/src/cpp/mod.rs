@@ -1,27 +1,28 @@
 //! Cuts preprocessed C++ into declarations, and puts together the parts that some kernels need. All pure.
 //!
-//! Nothing here decides what a kernel's signature or code is. A declaration that is not understood is
-//! always kept, and a text that the compiler rejects is compiled again uncut.
+//! Reading C++ by tokens is guessing, so nothing here decides what a kernel's signature or code is.
+//! What the compiler makes of a cut text is held against what it makes of the uncut one.
 
 mod asserts;
 mod conditions;
 mod declaration;
+#[cfg(any(test, fuzzing))]
+mod exercise;
 mod files;
 mod items;
-mod lexer;
-mod probe;
+pub(crate) mod lexer;
 mod reach;
 mod render;
-mod shards;
 mod source;
-mod ties;
-mod words;
+pub(crate) mod words;
 
 pub(crate) use conditions::{Conditions, Sensitivity};
+#[cfg(any(test, fuzzing))]
+pub use exercise::exercise;
 pub(crate) use files::{Include, Origin};
-pub(crate) use probe::Probe;
-pub(crate) use render::{Cut, Lines, STUB_MARK};
-pub(crate) use shards::{Group, Shard, plan};
+pub(crate) use items::{Item, Kernel};
+pub(crate) use reach::Kept;
+pub(crate) use render::{Body, CutText, Lines};
 pub(crate) use source::{PROBE_ONLY, Source};
 
 /// Where `needle` first occurs. A plain loop, since build scripts are not optimised.

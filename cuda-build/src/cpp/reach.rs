@@ -1,4 +1,4 @@
-//! Which declarations some kernels need: all those with a name that a needed one mentions.
+//! How much of each declaration a cut text keeps. Names are followed without regard to scopes.
 
 use super::Source;
 use super::items::Item;
@@ -6,6 +6,17 @@ use super::lexer::{Directives, Token, group_end, lex};
 use super::words::*;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
+
+/// How much of an item a cut text has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kept {
+    /// Nothing. The text spells none of its names.
+    Dropped,
+    /// All but a function's body.
+    Declared,
+    /// All of it. What stands in a kernel's body is chosen apart.
+    Defined,
+}
 
 /// Names that the compiler may look up although the source never spells them.
 const IMPLICIT: &str = "initializer_list type_info align_val_t strong_ordering \
@@ -30,163 +41,195 @@ fn words_of(names: &str) -> impl Iterator<Item = Word> {
     names.split_ascii_whitespace().map(|name| word(name.as_bytes()))
 }
 
+/// A declared name, as the place of its first declaration in [`Graph::declared`].
+type Name = usize;
+
+/// Items mention names, and names have declarations. Edges from item to item would be quadratic in
+/// the overloads and specialisations of one name.
 pub(super) struct Graph {
-    /// Each name with an item that declares it, in order.
-    declared: Vec<(Word, u32)>,
-    facts: Vec<OnceLock<Facts>>,
-    always: OnceLock<Vec<bool>>,
-    users: OnceLock<Vec<Vec<u32>>>,
+    /// Each name with an item that declares it, in order. A name's kernels come last.
+    declared: Vec<(Word, bool, usize)>,
+    mentions: Vec<OnceLock<Mentions>>,
+    /// What every cut text keeps.
+    base: OnceLock<Selection>,
+    /// For each name, the items that mention it.
+    users: OnceLock<Vec<Vec<usize>>>,
 }
 
 /// What one item's tokens show. Most items are never reached, so this is worked out on demand.
-pub(super) struct Facts {
-    /// The items that it needs. For a kernel, those that its head needs.
-    pub needs: Vec<u32>,
-    /// The items that a kernel's body needs.
-    pub body_needs: Vec<u32>,
-    pub unrolls: usize,
-    /// It uses `__builtin_LINE` or its kin.
-    pub reads_position: bool,
+struct Mentions {
+    /// The names outside [`Item::body`].
+    head: Vec<Name>,
+    body: Vec<Name>,
+    unrolls: usize,
+}
+
+#[derive(Clone)]
+struct Selection {
+    items: Vec<Kept>,
+    /// How much is kept of all the declarations of each name.
+    names: Vec<Kept>,
 }
 
 impl Graph {
     pub fn new(items: &[Item]) -> Self {
-        let named = items
-            .iter()
-            .zip(0..)
-            .flat_map(|(item, index)| item.names.iter().map(move |&n| (n, index)));
+        let named = items.iter().enumerate().flat_map(|(index, item)| {
+            item.names.iter().map(move |&name| (name, item.kernel.is_some(), index))
+        });
         let mut declared: Vec<_> = named.collect();
         declared.sort_unstable();
         Self {
             declared,
-            facts: items.iter().map(|_| OnceLock::new()).collect(),
-            always: OnceLock::new(),
+            mentions: items.iter().map(|_| OnceLock::new()).collect(),
+            base: OnceLock::new(),
             users: OnceLock::new(),
         }
     }
 
-    fn declaring(&self, name: Word) -> impl Iterator<Item = u32> {
-        let first = self.declared.partition_point(|&(word, _)| word < name);
-        self.declared[first..]
-            .iter()
-            .take_while(move |&&(word, _)| word == name)
-            .map(|&(_, index)| index)
+    fn name(&self, word: Word) -> Option<Name> {
+        let first = self.declared.partition_point(|&(other, ..)| other < word);
+        self.declared.get(first).filter(|&&(found, ..)| found == word).map(|_| first)
     }
 
-    fn needs(&self, text: &[u8], tokens: &[Token]) -> Vec<u32> {
-        let mut names = BTreeSet::new();
+    fn declaring(&self, name: Name) -> impl Iterator<Item = usize> {
+        let word = self.declared[name].0;
+        self.declared[name..].iter().take_while(move |it| it.0 == word).map(|it| it.2)
+    }
+
+    fn names_in(&self, text: &[u8], tokens: &[Token]) -> Vec<Name> {
+        let mut words = BTreeSet::new();
         let (mut before, mut two_before) = (END, END);
         for (at, token) in tokens.iter().enumerate() {
             if matches!(token.word, FOR | AUTO | SHIFT_LEFT) {
-                names.extend(words_of(implied_by(&tokens[at..])));
+                words.extend(words_of(implied_by(&tokens[at..])));
             }
             // A member comes with its class. In `x.Base::f` the name is a class's.
             let is_member = before == DOT
                 && two_before != DOT
                 && tokens.get(at + 1).is_none_or(|next| !matches!(next.word, SCOPE | LESS));
             (before, two_before) = (token.word, before);
-            if is_identifier(token.word) && !is_member && names.insert(token.word) {
+            if is_identifier(token.word) && !is_member && words.insert(token.word) {
                 // The compiler turns `__builtin_sinf` into a call of `sinf`.
-                names.extend(text[token.span()].strip_prefix(b"__builtin_").map(word));
+                words.extend(text[token.span()].strip_prefix(b"__builtin_").map(word));
             }
         }
-        names.into_iter().flat_map(|name| self.declaring(name)).collect()
+        words.into_iter().filter_map(|word| self.name(word)).collect()
     }
 }
 
 impl Source {
-    pub(super) fn facts(&self, index: usize) -> &Facts {
-        self.graph.facts[index].get_or_init(|| {
+    fn mentions(&self, index: usize) -> &Mentions {
+        self.graph.mentions[index].get_or_init(|| {
             let item = &self.items[index];
             let text = &self.text[item.span.clone()];
             let tokens = lex(text, Directives::Whole).tokens;
             let body_start =
-                item.kernel().map_or(text.len(), |kernel| kernel.body.start - item.span.start);
+                item.body.as_ref().map_or(text.len(), |body| body.start - item.span.start);
             let (head, body) =
                 tokens.split_at(tokens.partition_point(|token| token.span().start < body_start));
             let is_unroll = |token: &&Token| {
                 token.word == PRAGMA && text[token.span()].starts_with(b"#pragma unroll")
             };
-            Facts {
-                needs: self.graph.needs(text, head),
-                body_needs: self.graph.needs(text, body),
-                reads_position: tokens
-                    .iter()
-                    .any(|token| matches!(token.word, LINE | COLUMN | FILE | LOCATION)),
+            Mentions {
+                head: self.graph.names_in(text, head),
+                body: self.graph.names_in(text, body),
                 unrolls: tokens.iter().filter(is_unroll).count(),
             }
         })
     }
 
-    /// Marks `roots` and all that they need. The bodies of kernels count only where `has_body` says so.
-    pub(super) fn reach(
+    /// How many mentions of names are stored.
+    #[cfg(test)]
+    pub fn edges(&self) -> usize {
+        let known = self.graph.mentions.iter().filter_map(OnceLock::get);
+        known.map(|mentions| mentions.head.len() + mentions.body.len()).sum()
+    }
+
+    /// How many `#pragma unroll` an item has.
+    pub fn unrolls(&self, index: usize) -> usize {
+        self.mentions(index).unrolls
+    }
+
+    /// How much to keep of each item: every declaration of the user's, `roots` with the bodies that
+    /// they seem to need, and whatever the kept text spells. The bodies of kernels count only where
+    /// `has_body` says so.
+    pub fn select(
         &self,
         roots: impl IntoIterator<Item = usize>,
         has_body: impl Fn(usize) -> bool,
-    ) -> Vec<bool> {
-        let always = self.graph.always.get_or_init(|| {
-            let kept = (0..self.items.len()).filter(|&index| self.items[index].keep);
-            let implicit = words_of(IMPLICIT).flat_map(|name| self.graph.declaring(name));
-            let mut reached = vec![false; self.items.len()];
-            self.spread(
-                &mut reached,
-                kept.chain(implicit.map(|index| index as usize)).collect(),
-                |_| false,
-            );
-            reached
-        });
-        let mut reached = always.clone();
-        let mut roots: Vec<_> = roots.into_iter().collect();
+    ) -> Vec<Kept> {
+        let mut selection = self.graph.base.get_or_init(|| self.base()).clone();
+        let mut roots = Vec::from_iter(roots);
         // A kernel that is always mentioned was reached without its body.
-        roots.extend(
-            self.kernels()
-                .map(|(index, _)| index)
-                .filter(|&index| always[index] && has_body(index)),
-        );
-        roots.iter().for_each(|&index| reached[index] = false);
-        self.spread(&mut reached, roots, has_body);
-        reached
+        let kernels = self.kernels().map(|(index, _)| index);
+        roots.extend(kernels.filter(|&it| selection.items[it] == Kept::Defined && has_body(it)));
+        roots.iter().for_each(|&index| selection.items[index] = Kept::Dropped);
+        self.spread(&mut selection, roots, Kept::Defined, has_body);
+        selection.items
     }
 
+    fn base(&self) -> Selection {
+        let mut selection = Selection {
+            items: vec![Kept::Dropped; self.items.len()],
+            names: vec![Kept::Dropped; self.graph.declared.len()],
+        };
+        let all = 0..self.compiled_items;
+        let implicit = words_of(IMPLICIT).filter_map(|word| self.graph.name(word));
+        let needed = (all.clone().filter(|&index| self.items[index].keep))
+            .chain(implicit.flat_map(|name| self.graph.declaring(name)));
+        self.spread(&mut selection, needed.collect(), Kept::Defined, |_| false);
+        let declared = all.filter(|&index| !self.items[index].is_optional);
+        self.spread(&mut selection, declared.collect(), Kept::Declared, |_| false);
+        selection
+    }
+
+    /// Keeps `level` of the `pending` items, and of all that their kept text spells.
     fn spread(
         &self,
-        reached: &mut [bool],
+        selection: &mut Selection,
         mut pending: Vec<usize>,
+        level: Kept,
         has_body: impl Fn(usize) -> bool,
     ) {
         while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut reached[index], true) {
-                let facts = self.facts(index);
-                let body: &[_] = if facts.body_needs.is_empty() || !has_body(index) {
-                    &[]
-                } else {
-                    &facts.body_needs
-                };
-                pending.extend(
-                    facts.needs.iter().chain(body).map(|&i| i as usize).filter(|&i| !reached[i]),
-                );
+            if selection.items[index] >= level {
+                continue;
+            }
+            selection.items[index] = level;
+            let mentions = self.mentions(index);
+            let with_body =
+                level == Kept::Defined && (self.items[index].kernel.is_none() || has_body(index));
+            for &name in
+                mentions.head.iter().chain(if with_body { &mentions.body[..] } else { &[] })
+            {
+                if selection.names[name] < level {
+                    selection.names[name] = level;
+                    pending.extend(self.graph.declaring(name));
+                }
             }
         }
     }
 
     /// One kernel and the user's declarations that it needs, other kernels left out.
-    pub(super) fn own_code(&self, kernel: usize) -> BTreeSet<usize> {
-        let (mut reached, mut pending) = (BTreeSet::from([kernel]), vec![kernel]);
-        while let Some(facts) = pending.pop().map(|index| self.facts(index)) {
-            for index in facts.needs.iter().chain(&facts.body_needs).map(|&index| index as usize) {
-                let item = &self.items[index];
-                if !item.is_library && item.kernel().is_none() && reached.insert(index) {
-                    pending.push(index);
-                }
+    pub fn own_code(&self, kernel: usize) -> BTreeSet<usize> {
+        let mut reached = BTreeSet::from([kernel]);
+        let mut pending = vec![kernel];
+        let mut names = BTreeSet::new();
+        while let Some(mentions) = pending.pop().map(|index| self.mentions(index)) {
+            for &name in mentions.head.iter().chain(&mentions.body).filter(|&&it| names.insert(it))
+            {
+                let others =
+                    self.graph.declaring(name).take_while(|&it| self.items[it].kernel.is_none());
+                pending
+                    .extend(others.filter(|&it| !self.items[it].is_library && reached.insert(it)));
             }
         }
         reached
     }
 
-    /// For each item, those that need it.
-    pub(super) fn users(&self) -> &[Vec<u32>] {
+    fn users(&self) -> &[Vec<usize>] {
         self.graph.users.get_or_init(|| {
-            let mut users = vec![Vec::new(); self.items.len()];
+            let mut users = vec![Vec::new(); self.graph.declared.len()];
             // System code instantiates a user's template only through the user's code, and its own
             // templates only if it has some.
             let library_has_templates =
@@ -194,32 +237,45 @@ impl Source {
             for index in (0..self.items.len())
                 .filter(|&i| library_has_templates || !self.items[i].is_library)
             {
-                let facts = self.facts(index);
-                facts
-                    .needs
-                    .iter()
-                    .chain(&facts.body_needs)
-                    .for_each(|&need| users[need as usize].push(index as u32));
+                let mentions = self.mentions(index);
+                mentions.head.iter().chain(&mentions.body).for_each(|&it| users[it].push(index));
             }
             users
         })
     }
 
-    /// `templates` and all that leads to them, which is where their instantiations come from.
-    pub(super) fn instantiators(
+    /// The items that mention one of `items`, directly or through others for which `passes_on` holds.
+    /// An item's own name does not count as a mention.
+    pub fn leading_to(
         &self,
-        templates: impl IntoIterator<Item = usize>,
+        items: impl IntoIterator<Item = usize>,
+        passes_on: impl Fn(&Item) -> bool,
     ) -> BTreeSet<usize> {
-        let mut pending: Vec<_> = templates.into_iter().collect();
-        let mut found = BTreeSet::from_iter(pending.iter().copied());
+        let mut pending = Vec::from_iter(items);
+        let mut names = BTreeSet::new();
+        let mut found = BTreeSet::new();
         while let Some(index) = pending.pop() {
-            pending.extend(
-                self.users()[index]
-                    .iter()
-                    .map(|&user| user as usize)
-                    .filter(|&user| found.insert(user)),
-            );
+            for &word in self.items[index].names.iter().filter(|&&word| names.insert(word)) {
+                let users = self.graph.name(word).map_or(&[][..], |name| &self.users()[name]);
+                for &user in users {
+                    let item = &self.items[user];
+                    if !item.names.contains(&word) && found.insert(user) && passes_on(item) {
+                        pending.push(user);
+                    }
+                }
+            }
         }
         found
+    }
+
+    /// The items without which `kernels` would not all exist: they, and all that leads to the
+    /// templates among them, which is where instantiations come from.
+    pub fn instantiators(&self, kernels: &[usize]) -> BTreeSet<usize> {
+        let is_template = |&index: &usize| {
+            self.items[index].kernel.as_ref().is_some_and(|kernel| kernel.is_template)
+        };
+        let mut roots = self.leading_to(kernels.iter().copied().filter(is_template), |_| true);
+        roots.extend(kernels);
+        roots
     }
 }

@@ -1,23 +1,18 @@
-//! Writes the texts that are compiled: a shard, or the whole of a file.
+//! Writes a cut text.
 
-use super::files::marker_before;
-use super::items::{Item, Kernel};
-use super::{Shard, Source};
-use std::collections::BTreeSet;
+use super::files::{Marker, marker_before};
+use super::items::{Item, is_local_pragma};
+use super::lexer::{Directives, lex};
+use super::words::PRAGMA;
+use super::{Kept, Kernel, Source, find};
 use std::io::Write;
 use std::ops::Range;
 
-/// The comment in the PTX of a kernel whose body was left out. Such entries are deleted, so that a
-/// stray reference to one fails the shard.
-pub(crate) const STUB_MARK: &str = "cuda_build_stub";
+/// With a number, the file name of each part of a text whose lines are dropped.
+const PART: &str = "cuda-build-part-";
 
-const INSTANCE_HASH: &str =
-    "__attribute__((device)) constexpr unsigned __cuda_build_hash(const char* s) {
-  unsigned h = 2166136261u;
-  while (*s) h = (h ^ (unsigned char)*s++) * 16777619u;
-  return h ^ h >> 16;
-}
-";
+/// Stands for the body of a function that seems not to be needed. It suits any return type.
+const BLANK: &str = "for (;;) {}";
 
 /// Whether a text says which file and line each part comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,158 +22,141 @@ pub(crate) enum Lines {
     Dropped,
 }
 
-/// How much of the text is left out.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cut {
-    /// Toolkit and system declarations that nothing needs.
-    Library,
-    /// Nothing.
-    Nothing,
-}
-
 /// What stands between a kernel's braces.
-pub(super) enum Body {
+pub(crate) enum Body {
     Own,
+    /// These statements.
     Other(String),
-    /// Its own, after these statements.
-    After(String),
-    /// Its own if the condition holds, and otherwise a stub.
-    If(String),
+    /// Its own, between these two texts.
+    Between(String, String),
 }
 
-fn stub() -> String {
-    format!("asm volatile(\"trap; // {STUB_MARK}\");")
+/// Some of a [`Source`], ready for the compiler.
+pub(crate) struct CutText<'a> {
+    pub bytes: Vec<u8>,
+    lines: Lines,
+    /// Where each part starts in the user's files: a name with its quotes, and a line.
+    parts: Vec<(&'a [u8], i64)>,
+}
+
+impl<'a> CutText<'a> {
+    /// A compiler's `message` about this text, with the user's files and lines in it.
+    pub fn with_places(&self, message: &str) -> String {
+        let mut pieces = message.split(PART);
+        let start = pieces.next().unwrap_or_default().to_owned();
+        let place = |piece: &str| {
+            let (part, rest) = piece.split_once('(')?;
+            let (line, rest) = rest.split_once(')')?;
+            let (file, first_line) = self.parts.get(part.parse::<usize>().ok()?)?;
+            let line = first_line + line.parse::<i64>().ok()? - 1;
+            Some(format!("{}({line}){rest}", String::from_utf8_lossy(file).trim_matches('"')))
+        };
+        pieces.fold(start, |text, piece| text + place(piece).as_deref().unwrap_or(piece))
+    }
+
+    /// Says that the next line is `line` of the quoted `file`.
+    fn mark(&mut self, file: &'a [u8], line: i64, is_system: bool) {
+        match self.lines {
+            Lines::Kept => {
+                _ = write!(self.bytes, "\n# {line} ");
+                self.bytes.extend_from_slice(file);
+            }
+            Lines::Dropped => {
+                _ = write!(self.bytes, "\n# 1 \"{PART}{}\"", self.parts.len());
+                self.parts.push((file, line));
+            }
+        }
+        self.bytes.extend_from_slice(if is_system { b" 3" } else { b"" });
+    }
 }
 
 impl Source {
-    /// The kernels of `shard` and what they need.
-    pub fn shard(&self, shard: &Shard, lines: Lines) -> Option<Vec<u8>> {
-        let is_own = |kernel: &Kernel| shard.kernels.binary_search(&kernel.name).is_ok();
-        let own: Vec<_> = self.kernels().filter(|(_, kernel)| is_own(kernel)).collect();
-        let roots = self.roots(&own);
-        let kept = self.reach(roots, |index| self.items[index].kernel().is_some_and(is_own));
-        let (part, parts) = shard.part;
-        let body = |_, kernel: &Kernel| match is_own(kernel) {
-            true if parts > 1 && kernel.is_template => {
-                Body::If(format!("__cuda_build_hash(__PRETTY_FUNCTION__) % {parts} == {part}"))
-            }
-            true if part == 0 => Body::Own,
-            _ => Body::Other(stub()),
-        };
-        let prelude = if parts > 1 { INSTANCE_HASH } else { "" };
-        (!own.is_empty()).then(|| self.write(prelude, &kept[..self.compiled_items], lines, body))
-    }
-
-    /// All of the user's code. Kernels that `wanted` refuses are stubs.
-    pub fn whole(&self, cut: Cut, wanted: impl Fn(&str) -> bool) -> Vec<u8> {
-        let has_body =
-            |index: usize| self.items[index].kernel().is_some_and(|kernel| wanted(&kernel.name));
-        if cut == Cut::Nothing && self.kernels().all(|(index, _)| has_body(index)) {
-            return self.uncut().to_vec();
-        }
-        let all = (0..self.items.len())
-            .filter(|&index| cut == Cut::Nothing || !self.items[index].is_library);
-        let kept = self.reach(all.chain(self.roots(&self.kernels().collect::<Vec<_>>())), has_body);
-        let body =
-            |index, _: &Kernel| if has_body(index) { Body::Own } else { Body::Other(stub()) };
-        self.write("", &kept[..self.compiled_items], Lines::Kept, body)
-    }
-
-    /// The items without which `kernels` would not all exist.
-    pub(super) fn roots(&self, kernels: &[(usize, &Kernel)]) -> BTreeSet<usize> {
-        let templates =
-            kernels.iter().filter(|(_, kernel)| kernel.is_template).map(|&(index, _)| index);
-        let mut roots = self.instantiators(templates);
-        roots.extend(kernels.iter().map(|&(index, _)| index));
-        roots
-    }
-
-    /// The file and line of `item`, for messages.
-    pub(super) fn position(&self, item: &Item) -> String {
-        let (line, file) = self.place(item);
-        format!("{}:{line}", String::from_utf8_lossy(file).trim_matches('"'))
-    }
-
-    fn place(&self, item: &Item) -> (i64, &[u8]) {
-        match marker_before(&self.markers, item.span.start) {
-            Some(marker) => {
-                (i64::from(item.line) + marker.line_shift, &self.text[marker.quoted.clone()])
-            }
-            None => (i64::from(item.line) + 1, b"\"\""),
-        }
-    }
-
-    pub(super) fn write(
+    /// The first items, each as far as `kept` says, after `prelude`. `body` gives each kernel's body.
+    pub fn cut(
         &self,
         prelude: &str,
-        kept: &[bool],
+        kept: &[Kept],
         lines: Lines,
         body: impl Fn(usize, &Kernel) -> Body,
-    ) -> Vec<u8> {
-        // The flag 3 marks a system header. Cutting would otherwise cause warnings about unused code.
-        let mut out = format!("# 1 \"kernels.cu\" 3\n{prelude}").into_bytes();
+    ) -> CutText<'_> {
+        let bytes = format!("# 1 \"kernels.cu\" 3\n{prelude}").into_bytes();
+        let mut out = CutText { bytes, lines, parts: Vec::new() };
         // The last item written, if the next can follow it on its line.
         let mut open: Option<&Item> = None;
-        for (index, item) in self.items.iter().enumerate().take(kept.len()) {
+        for (index, (item, &kept)) in self.items.iter().zip(kept).enumerate() {
             let previous = open.take();
-            if !kept[index] {
+            if kept == Kept::Dropped {
                 continue;
             }
             match previous.filter(|previous| previous.line == item.line && lines == Lines::Kept) {
-                Some(previous) => out.extend(&self.text[previous.span.end..item.span.start]),
-                None if lines == Lines::Kept => {
-                    let (line, file) = self.place(item);
-                    _ = write!(out, "\n# {line} ");
-                    out.extend(
-                        [
-                            file,
-                            if marker_before(&self.markers, item.span.start)
-                                .is_some_and(|it| it.is_quiet)
-                            {
-                                b" 3\n"
-                            } else {
-                                b"\n"
-                            },
-                        ]
-                        .concat(),
-                    );
-                }
-                None => out.push(b'\n'),
+                Some(previous) => out.bytes.extend(&self.text[previous.span.end..item.span.start]),
+                None => self.mark_start(&mut out, item),
             }
-            let copy = |out: &mut Vec<u8>, span| self.copy(out, span, lines);
-            let (before, with_own, after) = match item.kernel().map(|kernel| body(index, kernel)) {
-                None | Some(Body::Own) => {
-                    copy(&mut out, item.span.clone());
-                    open = Some(item);
-                    continue;
-                }
-                Some(Body::Other(text)) => (text, false, String::new()),
-                Some(Body::After(text)) => (text, true, String::new()),
-                Some(Body::If(test)) => {
-                    (format!("if constexpr ({test})"), true, format!("else {{ {} }}", stub()))
-                }
+            let replacement = match &item.kernel {
+                Some(kernel) => body(index, kernel),
+                None if kept == Kept::Declared => Body::Other(BLANK.to_owned()),
+                None => Body::Own,
             };
-            let own = item.kernel().map(|kernel| kernel.body.clone()).unwrap_or_default();
-            copy(&mut out, item.span.start..own.start);
-            _ = write!(out, "{{ {before} ");
-            copy(&mut out, if with_own { own } else { 0..0 });
-            _ = write!(out, " {after} }}");
+            match (replacement, item.body.clone()) {
+                (Body::Own, _) | (_, None) => {
+                    self.copy(&mut out, item.span.clone());
+                    open = Some(item);
+                }
+                (Body::Other(statements), Some(own)) => {
+                    self.copy(&mut out, item.span.start..own.start);
+                    _ = write!(out.bytes, "{{ {statements} ");
+                    self.copy_pragmas(&mut out.bytes, own);
+                    out.bytes.push(b'}');
+                }
+                (Body::Between(before, after), Some(own)) => {
+                    self.copy(&mut out, item.span.start..own.start);
+                    _ = write!(out.bytes, "{{ {before} ");
+                    self.copy(&mut out, own);
+                    _ = write!(out.bytes, " {after} }}");
+                }
+            }
         }
-        out.push(b'\n');
+        out.bytes.push(b'\n');
         out
     }
 
-    fn copy(&self, out: &mut Vec<u8>, span: Range<usize>, lines: Lines) {
+    fn mark_start<'a>(&'a self, out: &mut CutText<'a>, item: &Item) {
+        match marker_before(&self.markers, item.span.start) {
+            Some(marker) => self.mark(out, marker, i64::from(item.line) + marker.line_shift),
+            None => out.mark(b"\"kernels.cu\"", i64::from(item.line) + 1, false),
+        }
+        out.bytes.push(b'\n');
+    }
+
+    /// Marks `line` of the file of `marker`. The flag 3 means a system header, which gets no warnings.
+    fn mark<'a>(&'a self, out: &mut CutText<'a>, marker: &Marker, line: i64) {
+        let is_system = self.text[marker.quoted.end..marker.span.end].contains(&b'3');
+        out.mark(&self.text[marker.quoted.clone()], line, is_system);
+    }
+
+    fn copy<'a>(&'a self, out: &mut CutText<'a>, span: Range<usize>) {
         let mut at = span.start;
-        if lines == Lines::Dropped {
-            let first = self.markers.partition_point(|marker| marker.span.start < span.start);
-            for marker in
-                self.markers[first..].iter().take_while(|marker| marker.span.end <= span.end)
-            {
-                out.extend_from_slice(&self.text[at..marker.span.start]);
-                at = marker.span.end;
+        let first = self.markers.partition_point(|marker| marker.span.start < span.start);
+        for marker in self.markers[first..].iter().take_while(|it| it.span.end <= span.end) {
+            out.bytes.extend_from_slice(&self.text[at..marker.span.start]);
+            let digits = self.text[marker.span.start..marker.quoted.start].iter();
+            let line = digits.filter(|byte| byte.is_ascii_digit()).map(|&byte| byte as char);
+            self.mark(out, marker, String::from_iter(line).parse().unwrap_or(1));
+            at = marker.span.end;
+        }
+        out.bytes.extend_from_slice(&self.text[at..span.end]);
+    }
+
+    /// A pragma such as `pack` acts on the code after a body, so it stays when the body goes.
+    fn copy_pragmas(&self, out: &mut Vec<u8>, body: Range<usize>) {
+        let text = &self.text[body];
+        if find(text, b"pragma").is_none() {
+            return;
+        }
+        for token in lex(text, Directives::Whole).tokens {
+            if token.word == PRAGMA && !is_local_pragma(&text[token.span()]) {
+                out.extend([b"\n", &text[token.span()], b"\n"].concat());
             }
         }
-        out.extend_from_slice(&self.text[at..span.end]);
     }
 }

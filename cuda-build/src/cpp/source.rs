@@ -10,14 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) const PROBE_ONLY: &str = "#pragma cuda_build_probe_only";
 
 pub(crate) struct Source {
-    pub(super) text: Vec<u8>,
-    pub(super) items: Vec<Item>,
+    pub text: Vec<u8>,
+    pub items: Vec<Item>,
     /// How many of the items come before [`PROBE_ONLY`].
-    pub(super) compiled_items: usize,
+    pub compiled_items: usize,
     pub(super) markers: Vec<Marker>,
     pub(super) graph: Graph,
-    /// Whether every kernel was recognised, so that the text can be cut.
-    pub is_understood: bool,
     /// The files that the preprocessor read.
     pub files: BTreeMap<String, Origin>,
     pub includes: BTreeSet<Include>,
@@ -44,20 +42,16 @@ impl Source {
         }
         blanks.into_iter().for_each(|span| text[span].fill(b' '));
         let is_library = |at| marker_before(&markers, at).is_some_and(|marker| marker.is_library);
-        let (items, is_understood) = items::read(&text, &lexed.tokens, is_library);
+        let items = items::read(&text, &lexed.tokens, is_library);
         let is_boundary = |item: &Item| text[item.span.clone()].starts_with(PROBE_ONLY.as_bytes());
         let compiled_items = items.iter().rposition(is_boundary).unwrap_or(items.len());
         let graph = Graph::new(&items);
-        Self {
-            text,
-            items,
-            compiled_items,
-            markers,
-            graph,
-            is_understood,
-            files: files.origins,
-            includes,
-        }
+        Self { text, items, compiled_items, markers, graph, files: files.origins, includes }
+    }
+
+    /// Whether the build script has added anything for the probe.
+    pub fn has_probe_only_text(&self) -> bool {
+        self.compiled_items + 1 < self.items.len()
     }
 
     /// The text as plain nvcc compiles it.
@@ -66,8 +60,11 @@ impl Source {
             [..self.items.get(self.compiled_items).map_or(self.text.len(), |item| item.span.start)]
     }
 
-    pub(super) fn kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
-        self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.kernel()?)))
+    pub fn kernels(&self) -> impl Iterator<Item = (usize, &Kernel)> {
+        self.items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, item)| Some((index, item.kernel.as_ref()?)))
     }
 
     /// The unqualified names of its kernels and kernel templates.

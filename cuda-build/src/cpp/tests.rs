@@ -4,7 +4,6 @@ use super::*;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use std::collections::BTreeMap;
 
 fn read(text: Vec<u8>) -> Source {
     Source::new(text, &[])
@@ -12,31 +11,47 @@ fn read(text: Vec<u8>) -> Source {
 
 const GLOBAL: &str = "__attribute__((global))";
 
+/// The text that has `kernel`, without line markers.
 fn shard_of(text: &str, kernel: &str) -> String {
-    let shard = Shard { kernels: vec![kernel.to_owned()], part: (0, 1), weight: 0 };
-    String::from_utf8(read(text.into()).shard(&shard, Lines::Dropped).unwrap()).unwrap()
+    let source = read(text.into());
+    let own = Vec::from_iter(source.kernels().filter(|(_, it)| it.name == kernel).map(|it| it.0));
+    let kept = source.select(source.instantiators(&own), |index| own.contains(&index));
+    let body = |index, _: &Kernel| {
+        if own.contains(&index) { Body::Own } else { Body::Other(String::new()) }
+    };
+    String::from_utf8(source.cut("", &kept, Lines::Dropped, body).bytes).unwrap()
 }
 
-/// Whether a kernel with `body` keeps `declaration`.
-fn keeps(declaration: &str, body: &str) -> bool {
+/// What a kernel with `body` keeps of `declaration`, which is the user's or stands in a system header.
+fn kept(declaration: &str, is_system: bool, body: &str) -> String {
+    let flag = if is_system { " 3" } else { "" };
     let shard = shard_of(
-        &format!("int before();\n{declaration}\nint after();\n{GLOBAL} void k() {{ {body} }}"),
+        &format!(
+            "# 1 \"k.cu\"\n# 1 \"/usr/h.h\" 1{flag}\nint before() {{}}\n{declaration}\nint after() {{}}\n\
+             # 2 \"k.cu\" 2\n{GLOBAL} void k() {{ {body} }}"
+        ),
         "k",
     );
     assert!(
         !shard.contains("before") && !shard.contains("after"),
         "{declaration} ran over:\n{shard}"
     );
-    shard.contains(declaration)
+    shard
+}
+
+fn library_keeps(declaration: &str, body: &str) -> bool {
+    kept(declaration, true, body).contains(declaration)
 }
 
 #[test]
-fn a_declaration_is_kept_exactly_when_it_is_named() {
+fn a_librarys_declaration_is_kept_exactly_when_it_is_named() {
     for declaration in [
         "static inline int name(int a = {1}) noexcept(true) { return a; }",
         "template <class T, int N = (1 > 2)> auto name(T t) -> A<T, N> { return {}; }",
         "template <> float name<float>(float x) { return x; }",
         "template <class T> requires requires(T t) { t.x; } void name(T) { }",
+        "template <class T> requires a::b<T> and (sizeof(T) == 4) || c<T>::d int name(T) { }",
+        "template <class T> int name(T) requires a<T> or requires { T{}; } { }",
         "int name() try { return 1; } catch (...) { return 0; }",
         "struct __attribute__((aligned(16))) name final : B<1>, C { int a; };",
         "template <> struct name<int> { };",
@@ -50,7 +65,10 @@ fn a_declaration_is_kept_exactly_when_it_is_named() {
         "template <class T> constexpr bool name = A<T, int>::value;",
         "#pragma nv_exec_check_disable\ntemplate <class T> void name() { }",
     ] {
-        assert!(keeps(declaration, "name;") && !keeps(declaration, "x.name;"), "{declaration}");
+        assert!(
+            library_keeps(declaration, "name;") && !library_keeps(declaration, "x.name;"),
+            "{declaration}"
+        );
     }
 }
 
@@ -67,22 +85,53 @@ fn what_acts_unnamed_or_is_not_understood_is_kept() {
         "__attribute__((used)) void anchored() { }",
         "template <int N, bool = N < 3> struct Compared { };",
         "#pragma pack(1)",
+        "struct S {\n#pragma pack(push, diag, 1)\n};",
     ] {
-        assert!(keeps(declaration, ""), "{declaration}");
+        assert!(library_keeps(declaration, ""), "{declaration}");
     }
     assert!(
-        keeps("int* begin(A);", "for (int x : a) {}") && !keeps("int* begin(A);", "for (;;) {}")
+        library_keeps("int* begin(A);", "for (int x : a) {}")
+            && !library_keeps("int* begin(A);", "for (;;) {}")
     );
-    assert!(keeps("template <> struct tuple_size<A> { };", "auto& [x, y] = a;"));
+    assert!(library_keeps("template <> struct tuple_size<A> { };", "auto& [x, y] = a;"));
 }
 
 #[test]
-fn a_kernel_that_is_not_recognised_stops_all_cutting() {
-    assert!(!read(format!("struct S {{ friend {GLOBAL} void k() {{ }} }};").into()).is_understood);
+fn of_the_users_code_only_ordinary_functions_and_bodies_are_left_out() {
+    for declaration in [
+        "struct S { int f() { return 1; } };",
+        "using T = int;",
+        "int prototype(int);",
+        "constexpr int N = 1;",
+        "template <> int Alias::operator()(int x) const { return x; }",
+        "template <> constexpr int evaluated<int>() { return 1; }",
+        "template <> auto deduced<int>() { return 1; }",
+        "template void instantiated<int>(int);",
+    ] {
+        assert!(kept(declaration, false, "").contains(declaration), "{declaration}");
+    }
+    for head in
+        ["template <> int f<int>()", "int S::f()", "template <class T> requires C<T> int f(T)"]
+    {
+        let shard = kept(&format!("{head} {{ return secret; }}"), false, "");
+        assert!(shard.contains(head) && !shard.contains("secret"), "{shard}");
+    }
+    assert!(!kept("template <class T> int secret(T) { return 1; }", false, "").contains("secret"));
+    let packing = kept("void f() { secret;\n#pragma pack(push, 1)\n#pragma unroll\n}", false, "");
     assert!(
-        read(format!("struct S {{ friend {GLOBAL} void k(); }}; int global(int);").into())
-            .is_understood
+        packing.contains("#pragma pack(push, 1)")
+            && !packing.contains("secret")
+            && !packing.contains("unroll")
     );
+}
+
+#[test]
+fn a_message_about_a_cut_text_gets_the_users_lines() {
+    let source =
+        read(format!("# 7 \"k.cu\"\n\n{GLOBAL} void k() {{\n# 40 \"h.h\"\n\nf(); }}").into());
+    let text = source.cut("", &[Kept::Defined], Lines::Dropped, |_, _| Body::Own);
+    let message = text.with_places("cuda-build-part-0(1): a\nwarning: cuda-build-part-1(2): b");
+    assert_eq!(message, "k.cu(8): a\nwarning: h.h(41): b");
 }
 
 #[test]
@@ -94,10 +143,22 @@ fn microsofts_markers_and_attributes_are_understood() {
         (source.files["C:/CUDA/include/cuda_runtime.h"], source.files["k.cu"]),
         (Origin::Toolkit, Origin::User)
     );
+    let shard = shard_of(text, "k");
     assert!(
-        source.kernel_names().contains("k")
-            && source.tie().unwrap().starts_with("k.cu:7 has a variable")
+        source.kernel_names().contains("k") && shard.contains("state") && !shard.contains("unused")
     );
+}
+
+/// With an edge from each mention to each declaration, this text takes 400 million of them.
+#[test]
+fn many_declarations_of_one_name_stay_linear() {
+    let specialisations =
+        (0..20_000).map(|n| format!("template <> int f<{n}>() {{ return f<{n} - 1>(); }}\n"));
+    let text = format!("{}{GLOBAL} void k() {{ f<1>(); }}", String::from_iter(specialisations));
+    let source = read(text.into());
+    assert_eq!(source.own_code(20_000).len(), 20_001);
+    assert!(source.select([20_000], |_| true).iter().all(|&kept| kept == Kept::Defined));
+    assert_eq!(source.edges(), 20_000 + 20_000 + 2);
 }
 
 /// Statements that only a real lexer gets through.
@@ -129,13 +190,6 @@ fn kernels() -> impl Strategy<Value = Vec<(&'static str, &'static str, String)>>
     )
 }
 
-fn group_map(weights: &BTreeMap<String, u64>) -> BTreeMap<String, Group> {
-    weights
-        .iter()
-        .map(|(name, &weight)| (name.clone(), Group { weight, count: 1, is_template: false }))
-        .collect()
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(2), ..Default::default() })]
 
@@ -147,7 +201,7 @@ proptest! {
         };
         let text: String = kernels.iter().enumerate().map(kernel).collect();
         let source = read(text.clone().into());
-        prop_assert!(source.is_understood && source.includes.is_empty());
+        prop_assert!(source.includes.is_empty());
         prop_assert_eq!(source.kernel_names().len(), kernels.len());
         for (n, (_, _, body)) in kernels.iter().enumerate() {
             let shard = shard_of(&text, &format!("k{n}"));
@@ -165,25 +219,6 @@ proptest! {
             "\\", "\n", "#", "# 1 \"f\" 1", "# 1 \"f\" 2", "template", "operator", "namespace", "static", "for", "requires", "catch",
         ][..]), 0..40),
     ) {
-        let source = read(pieces.join(" ").into());
-        source.tie();
-        source.probe(Cut::Library, &Probe { kernels: [("k".to_owned(), [None].into())].into(), ..Probe::default() });
-        prop_assert_eq!(source.whole(Cut::Nothing, |_| true), source.uncut());
-        source.whole(Cut::Library, |_| false);
-        Conditions::scan(pieces.join(" ").as_bytes());
-    }
-
-    #[test]
-    fn a_new_kernel_changes_only_its_own_shard(
-        mut weights in prop::collection::btree_map("[a-f]{1,2}(_[a-c]){0,3}", 100..3000u64, 1..200),
-        new in "[a-f]{1,2}(_[a-d]){0,3}",
-    ) {
-        let before = plan(&group_map(&weights), 1, None);
-        let mut placed = Vec::from_iter(before.iter().flat_map(|shard| &shard.kernels));
-        placed.sort();
-        prop_assert!(placed.into_iter().eq(weights.keys()));
-        weights.entry(new).or_insert(500);
-        let after = plan(&group_map(&weights), 1, None);
-        prop_assert!(before.iter().filter(|shard| !after.contains(shard)).count() <= 1);
+        exercise(pieces.join(" ").as_bytes());
     }
 }

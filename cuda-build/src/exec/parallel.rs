@@ -10,6 +10,16 @@ pub(crate) fn parallel_map<T: Sync, R: Send>(
     width: usize,
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
+    try_parallel_map(items, width, work, |error| error.kind() == ErrorKind::Cancelled)
+}
+
+/// As [`parallel_map`], for any type of error. `is_cancelled` tells those that another one caused.
+pub(crate) fn try_parallel_map<T: Sync, R: Send, E: Send>(
+    items: &[T],
+    width: usize,
+    work: impl Fn(&T) -> Result<R, E> + Sync,
+    is_cancelled: impl Fn(&E) -> bool,
+) -> Result<Vec<R>, E> {
     let queue = Mutex::new(0..items.len());
     let results = Mutex::new(Vec::with_capacity(items.len()));
     let next = || queue.lock().unwrap().next();
@@ -31,7 +41,6 @@ pub(crate) fn parallel_map<T: Sync, R: Send>(
     });
     let mut results = results.into_inner().unwrap();
     // The error to report is one that caused the cancellations.
-    let cancelled = |r: &Result<R>| r.as_ref().is_err_and(|e| e.kind() == ErrorKind::Cancelled);
-    results.sort_by_key(|(index, result)| (cancelled(result), *index));
+    results.sort_by_key(|(index, result)| (result.as_ref().is_err_and(&is_cancelled), *index));
     results.into_iter().map(|(_, result)| result).collect()
 }

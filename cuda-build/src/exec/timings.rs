@@ -16,7 +16,7 @@ pub enum Stage {
     Preprocess,
     /// The front end on emptied kernels, for signatures.
     Probe,
-    /// The front end on the whole of a split file, for its errors and warnings.
+    /// The front end on the uncut file, for its messages and as the judge of every cut text.
     Check,
     /// Source to PTX (cicc).
     Compile,

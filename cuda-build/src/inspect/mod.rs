@@ -4,12 +4,14 @@ mod cubin;
 mod debug_sections;
 pub(crate) mod diagnostics;
 mod dies;
+mod lowered;
 mod probed;
 mod spills;
 pub(crate) mod symbols;
 mod types;
 
 pub(crate) use cubin::Cubin;
+pub(crate) use lowered::{Kind, Lowered};
 #[cfg(fuzzing)]
 pub use probed::read_damaged;
 pub(crate) use probed::{ALIAS, CONSTANT, Probed};

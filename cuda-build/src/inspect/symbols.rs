@@ -35,6 +35,11 @@ pub(crate) fn path(symbol: &str) -> Vec<&str> {
     if names.is_empty() { vec![symbol] } else { names }
 }
 
+/// The name of a function or variable, without namespaces and template arguments.
+pub(crate) fn unqualified(symbol: &str) -> &str {
+    path(symbol).pop().unwrap_or(symbol)
+}
+
 /// The template arguments of a kernel, as in `<3,float>`. Debug information has them too, but under
 /// whichever typedefs first named them.
 pub(super) fn template_arguments(symbol: &str) -> Option<String> {
@@ -56,13 +61,24 @@ pub(super) fn template_arguments(symbol: &str) -> Option<String> {
 }
 
 /// The innermost name of a symbol that has no parameters, such as an enumerator's.
-pub(super) fn last_name(symbol: &str) -> &str {
-    let Some(nested) = symbol.strip_prefix("_ZN").and_then(|rest| rest.strip_suffix('E')) else {
-        return path(symbol).pop().unwrap_or(symbol);
+pub(super) fn last_name(symbol: &str) -> String {
+    let Some(nested) = symbol.strip_prefix("_Z").and_then(|rest| rest.strip_suffix('E')) else {
+        return unqualified(symbol).to_owned();
     };
-    // The shortest reading could be the end of a longer name, as `1x` is of `3a1x`.
+    // `6Fp8Fmt4E4M3` can end in `8Fmt4E4M3` or `4E4M3`. Only reading it from the start tells which.
     let whole = |at| component(nested.get(at..)?).filter(|(_, after)| after.is_empty());
-    (0..nested.len()).find_map(whole).map_or(symbol, |(name, _)| name)
+    let readings = Vec::from_iter((0..nested.len()).filter_map(whole).map(|(name, _)| name));
+    let demangled = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    let confirmed = || {
+        let demangled = demangled()?;
+        readings.iter().find(|name| demangled.ends_with(&format!("::{name}")))
+    };
+    match readings[..] {
+        [] => unqualified(symbol),
+        [name] => name,
+        [first, ..] => confirmed().unwrap_or(&first),
+    }
+    .to_owned()
 }
 
 /// In relocatable code, `__nv_static_3_abc_` stands before the symbols that are private to the file `abc`.
@@ -105,5 +121,7 @@ mod tests {
         let arguments = template_arguments("_Z2tkIN2ns1TILi2EEEjLin3ELm4ELb1ELNS0_1KE1EEvPT_");
         assert_eq!(arguments.unwrap(), "<ns::T<2>,unsigned int,-3,4,true,(ns::K)1>");
         assert_eq!(last_name("_ZN1TILi2EE1K3a1xE"), "a1x");
+        assert_eq!(last_name("_ZN6Fp8Fmt4E4M3E"), "E4M3");
+        assert_eq!(last_name("_ZZ1fvEN1E2A1E"), "A1");
     }
 }

@@ -14,24 +14,34 @@ pub(super) struct Types<'a> {
     dies: &'a BTreeMap<usize, Die>,
     /// The alignments that the probe revealed, by the record's entry.
     aligns: BTreeMap<usize, usize>,
+    /// In the same way, 1 for each enum that is signed and 0 for each that is not.
+    signs: BTreeMap<usize, usize>,
     parts_left: Cell<u32>,
 }
 
 impl<'a> Types<'a> {
     pub fn new(dies: &'a BTreeMap<usize, Die>) -> Self {
-        let mut types = Self { dies, aligns: BTreeMap::new(), parts_left: Cell::new(0) };
-        for die in dies.values() {
-            let align = die.name.strip_prefix("__cuda_build_align<").and_then(|rest| {
-                let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
-                let pointer = types
-                    .chain(types.children(die, gimli::DW_TAG_formal_parameter).next()?.ty)
-                    .last()?
-                    .1;
-                Some((types.chain(pointer.ty).last()?.0, digits.parse().ok()?))
-            });
-            types.aligns.extend(align);
-        }
+        let mut types = Self {
+            dies,
+            aligns: BTreeMap::new(),
+            signs: BTreeMap::new(),
+            parts_left: Cell::new(0),
+        };
+        types.aligns = types.revealed("__cuda_build_align<");
+        types.signs = types.revealed("__cuda_build_signed<");
         types
+    }
+
+    /// The number after `prefix` in the names of functions, by the type that their parameter points to.
+    fn revealed(&self, prefix: &str) -> BTreeMap<usize, usize> {
+        let number_of = |die: &'a Die| {
+            let digits =
+                die.name.strip_prefix(prefix)?.split(|c: char| !c.is_ascii_digit()).next()?;
+            let parameter = self.children(die, gimli::DW_TAG_formal_parameter).next()?;
+            let (_, pointer) = self.chain(parameter.ty).last()?;
+            Some((self.chain(pointer.ty).last()?.0, digits.parse().ok()?))
+        };
+        self.dies.values().filter_map(number_of).collect()
     }
 
     pub fn children(
@@ -113,7 +123,7 @@ impl<'a> Types<'a> {
                     len: extent.value.max(0) as usize,
                 })
             }
-            gimli::DW_TAG_enumeration_type => self.enumeration(die),
+            gimli::DW_TAG_enumeration_type => self.enumeration(offset, die),
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 match die.name.as_str() {
                     "__half" => Type::Scalar(Scalar::F16),
@@ -130,14 +140,20 @@ impl<'a> Types<'a> {
         })
     }
 
-    fn enumeration(&self, die: &'a Die) -> Type {
-        let enumerators = self.children(die, gimli::DW_TAG_enumerator);
-        let enumerators: Vec<_> =
-            enumerators.map(|e| (symbols::last_name(&e.name).to_owned(), e.value)).collect();
-        match integer(die.size, enumerators.iter().any(|(_, value)| *value < 0)) {
-            Some(repr) => Type::Enum(Enumeration { name: type_name(die), repr, enumerators }),
-            None => Type::Opaque(type_name(die)),
-        }
+    fn enumeration(&self, offset: usize, die: &'a Die) -> Type {
+        let enumerators = || self.children(die, gimli::DW_TAG_enumerator);
+        // The values stand in where the probe cannot name the type, as behind a private field.
+        let has_negative = || enumerators().any(|enumerator| enumerator.value < 0);
+        let is_signed = self.signs.get(&offset).map_or_else(has_negative, |&sign| sign == 1);
+        let Some(repr) = integer(die.size, is_signed) else { return Type::Opaque(type_name(die)) };
+        // The compiler writes every value as a signed one.
+        let unused_bits = 128 - 8 * die.size;
+        let value = |written: i128| match is_signed {
+            true => written << unused_bits >> unused_bits,
+            false => ((written as u128) << unused_bits >> unused_bits) as i128,
+        };
+        let enumerators = enumerators().map(|it| (symbols::last_name(&it.name), value(it.value)));
+        Type::Enum(Enumeration { name: type_name(die), repr, enumerators: enumerators.collect() })
     }
 
     fn record(&self, offset: usize, die: &'a Die, depth: u32) -> Result<Record, String> {
@@ -232,11 +248,12 @@ fn type_name(die: &Die) -> String {
     let is_numbered = |prefix| {
         die.name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u32>().is_ok())
     };
-    let (mut path, last) = (symbols::path(&die.name), symbols::last_name(&die.name));
+    let mut path = symbols::path(&die.name);
+    let last = symbols::last_name(&die.name);
     if is_numbered("__C") || is_numbered("__E") {
         path.clear();
-    } else if path.last() != Some(&last) {
-        path.push(last);
+    } else if path.last() != Some(&&last[..]) {
+        path.push(&last);
     }
     path.join("::")
 }

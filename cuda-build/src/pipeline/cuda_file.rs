@@ -1,179 +1,154 @@
-//! Builds a `.cu` file: in shards where that is safe and pays, and otherwise whole.
+//! Builds a `.cu` file: in shards where that pays and can be shown right, and otherwise uncut.
 
-use super::code::{self, Outcome, Piece};
-use super::{Built, variant};
+use super::image::{self, Image, Ptx};
+use super::{Built, sharded, variant};
 use crate::config::Unit;
-use crate::cpp::{self, Cut, Lines, Shard};
-use crate::error::{Error, ErrorKind, Result, unless_rejected};
+use crate::error::{Error, Result};
 use crate::exec::{Label, Stage, parallel_map};
 use crate::inspect::diagnostics;
-use crate::signatures::{Api, Survey};
+use crate::signatures::{Api, Reference, Survey};
+use crate::split::{self, Failure, Planner, Sharing};
 use crate::steps::Session;
 use crate::targets::Target;
 use crate::toolkit::{Mode, Version};
-use cuda_model::Arch;
+use cuda_model::{Arch, ptx};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-struct Job<'a> {
-    session: &'a Session<'a>,
-    unit: &'a Unit,
-    title: String,
-    targets: &'a [Target],
-    fronts: BTreeSet<Arch>,
-    survey: Survey,
-    api: Api,
+/// The oldest toolkit that can read a file without compiling it, as the check of its shards needs.
+const SPLITS: Version = Version(12, 8, 0);
+
+/// One file and its targets.
+pub(super) struct Job<'a> {
+    pub session: &'a Session<'a>,
+    pub unit: &'a Unit,
+    pub title: String,
+    pub targets: &'a [Target],
+    /// The architectures that the targets are compiled from.
+    pub fronts: BTreeSet<Arch>,
+    pub survey: &'a Survey,
 }
+
+/// The result of compiling a file.
+#[derive(Default)]
+pub(super) struct Code {
+    pub images: Vec<Image>,
+    pub warnings: Vec<String>,
+    /// Why it is in one image, though it is large.
+    pub unsplit: Option<String>,
+}
+
+type References = BTreeMap<Arch, Arc<Reference>>;
 
 pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Built> {
     let fronts: BTreeSet<_> = targets.iter().map(|target| target.front).collect();
     let survey = Survey::take(session, unit, &fronts)?;
-    let api = Api::gather(session, unit, &survey, &fronts)?;
-    let job = Job { session, unit, title: unit.title(), targets, fronts, survey, api };
-
-    let mut built = Built { inputs: job.survey.inputs(), ..Built::default() };
-    // The highest architecture's text stands for all, so that the plan does not depend on the targets.
-    let scale = job.survey.sources().next_back().map_or(1, |(_, source)| source.shard_scale());
-    let shards = cpp::plan(&job.api.groups(&job.survey), scale, unit.kernels_per_shard);
-    let mut outcomes = None;
-    if unit.split && shards.len() > 1 {
-        match job.split(&shards) {
-            Err(why) if why.kind() == ErrorKind::Compile => built.unsplit = Some(why.to_string()),
-            result => outcomes = Some(result?),
-        }
-    }
-    let weight = shards.iter().map(|shard| shard.weight).sum();
-    let outcomes = outcomes.map_or_else(|| job.whole(weight).map(|outcome| vec![outcome]), Ok)?;
+    let job = Job { session, unit, title: unit.title(), targets, fronts, survey: &survey };
+    let (api, code) = job.compile()?;
 
     let mut warnings = Vec::new();
     for &front in &job.fronts {
         warnings
             .extend(session.nvcc.recipe(&unit.flags, front, Mode::Build)?.setting.warnings.clone());
-        warnings.extend(diagnostics::messages(&job.survey.built(front).log));
+        warnings.extend(diagnostics::messages(&survey.built(front).log));
     }
-    warnings.extend(outcomes.iter().flat_map(|outcome| outcome.warnings.clone()));
-    let images: Vec<_> = outcomes.into_iter().filter_map(|outcome| outcome.image).collect();
-    let described = variant::from_source(unit, &job.survey, &job.api)?;
-    (built.variant, built.fatbins) = described.finish(unit, images);
-    if built.variant.kernels.is_empty() && !job.api.0.is_empty() {
+    warnings.extend(code.warnings);
+    let (variant, fatbins) = variant::from_source(unit, &survey, &api)?.finish(unit, code.images);
+    if variant.kernels.is_empty() && !api.by_arch.is_empty() {
         let fix = "`instantiate` its templates, or `exclude` it";
         warnings.push(format!("{}: warning: it has no kernels; {fix}", unit.name));
     }
-    built.warnings = diagnostics::distinct(warnings);
-    Ok(built)
+    let warnings = diagnostics::distinct(warnings);
+    Ok(Built { variant, inputs: survey.inputs(), warnings, unsplit: code.unsplit, fatbins })
 }
 
 impl Job<'_> {
-    /// Compiles the shards. An error of the kind `Compile` says why the file must stay whole.
-    fn split(&self, shards: &[Shard]) -> Result<Vec<Outcome>> {
-        let Self { session, unit, targets, survey, .. } = self;
-        let Some(&first) = self.fronts.first() else { return Ok(Vec::new()) };
+    fn compile(&self) -> Result<(Api, Code)> {
+        let Self { session, unit, survey, ref fronts, .. } = *self;
+        let guess = Api::guess(session, unit, survey, fronts)?;
+        let Some(&first) = fronts.first() else {
+            return Ok((
+                guess.confirm(session, unit, survey, fronts, &References::new())?,
+                Code::default(),
+            ));
+        };
         let recipe = session.nvcc.recipe(&unit.flags, first, Mode::Build)?;
-        let state = self.api.0.values().flat_map(|probed| &probed.globals).next();
-        let obstacle = (recipe.is_debug().then(|| "it is built for a debugger".to_owned()))
-            .or_else(|| {
-                (session.nvcc.toolkit.version < Version(12, 8, 0))
+        let mut planner = Planner::new(unit, survey, &guess);
+        let shards = planner.plan(&Sharing::default());
+        let weight = shards.iter().map(|shard| shard.weight).sum();
+        let sources = || fronts.iter().map(|&arch| (arch, &survey.built(arch).source));
+        let blocker = split::blocker(&recipe, sources().map(|(_, source)| source));
+        let reason_for_one_image =
+            (recipe.is_debug().then(|| "it is built for a debugger".to_owned())).or_else(|| {
+                (session.nvcc.toolkit.version < SPLITS)
                     .then(|| "that needs toolkit 12.8".to_owned())
-            })
-            .or_else(|| {
-                state.map(|global| format!("its kernels can share the variable {}", global.name))
-            })
-            .or_else(|| self.api.0.keys().find_map(|&arch| survey.texts[&arch].source.tie()));
-        obstacle.map_or(Ok(()), |why| Err(Error::compile(why)))?;
+            });
+        let may_split = unit.split && reason_for_one_image.is_none();
+        // A cut costs one more run of the front end. One shard pays for that by sharing PTX between
+        // architectures, or by leaving kernels out.
+        let pays = unit.only.is_some() || (may_split && shards.len() * fronts.len() > 1);
+        let unsplit = |why: Option<String>| why.filter(|_| unit.split && shards.len() > 1);
+        if blocker.is_some() || !pays {
+            let (code, references) = self.uncut(weight)?;
+            let api = guess.confirm(session, unit, survey, fronts, &references)?;
+            return Ok((api, Code { unsplit: unsplit(reason_for_one_image.or(blocker)), ..code }));
+        }
 
-        let lines = if recipe.setting.records_lines { Lines::Kept } else { Lines::Dropped };
-        let mut tasks: Vec<_> = shards.iter().enumerate().map(Some).chain([None]).collect();
-        tasks.sort_by_key(|task| task.map(|(_, shard)| std::cmp::Reverse(shard.weight)));
-        let mut outcomes = parallel_map(&tasks, session.width(), |task| {
-            let Some((index, shard)) = *task else { return Ok((0, self.check()?)) };
-            let label = Label {
-                file: &self.title,
-                arch: None,
-                kernels: &shard.kernels,
-                priority: shard.weight,
-            };
-            let text = |arch| survey.built(arch).source.shard(shard, lines);
-            Ok((index + 1, code::compile(session, unit, label, Piece::Shard, targets, text)?))
+        let references = Reference::of_each(session, unit, sources())?;
+        let api = guess.confirm(session, unit, survey, fronts, &references)?;
+        if api.was_corrected {
+            planner = Planner::new(unit, survey, &api);
+        }
+        let planner = if may_split { planner } else { planner.unlimited() };
+        let code = match sharded::build(self, &planner, &references) {
+            Ok(code) => Code { unsplit: unsplit(reason_for_one_image).or(code.unsplit), ..code },
+            Err(Failure::Whole(why)) => {
+                Code { unsplit: unsplit(Some(why)), ..self.uncut(weight)?.0 }
+            }
+            Err(Failure::Fatal(error)) => return Err(error),
+        };
+        Ok((api, code))
+    }
+
+    /// Compiles the very text that nvcc would. Each run of the front end is also a reference, unless the
+    /// probe has more text than that.
+    fn uncut(&self, priority: u64) -> Result<(Code, References)> {
+        let Self { session, unit, .. } = *self;
+        let label = Label { file: &self.title, priority, ..Label::default() };
+        let runs = parallel_map(&Vec::from_iter(&self.fronts), session.width(), |&&arch| {
+            let source = &self.survey.built(arch).source;
+            let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
+            let product =
+                session.compile(Stage::Compile, label.on(arch), &recipe, source.uncut(), false)?;
+            let reference = Reference::new(session.lowered(&product), &product.log);
+            let module = ptx::Module::parse(&product.bytes).map_err(|error| {
+                Error::toolkit(format!("cannot read the PTX of {}: {error}", self.title))
+            })?;
+            let served =
+                self.targets.iter().filter(|it| it.front == arch && !module.entries.is_empty());
+            let served = Vec::from_iter(served.copied());
+            let entries = image::entries(
+                session,
+                unit,
+                label,
+                &Ptx { text: product.bytes, module },
+                &served,
+            )?;
+            Ok((arch, reference, entries))
         })?;
-        outcomes.sort_by_key(|(index, _)| *index);
-        let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
-        self.verify(&outcomes)?;
-        Ok(outcomes)
-    }
-
-    /// Runs the front end once over all of the user's code, for the messages that no shard would give.
-    fn check(&self) -> Result<Outcome> {
-        let mut texts = Vec::<(Arch, Vec<u8>)>::new();
-        for &arch in &self.fronts {
-            let text =
-                self.survey.built(arch).source.whole(Cut::Library, |name| self.unit.wants(name));
-            if texts.iter().all(|(_, other)| *other != text) {
-                texts.push((arch, text));
+        let mut code = Code::default();
+        let mut references = References::new();
+        let mut all_entries = Vec::new();
+        for (arch, reference, entries) in runs {
+            let warnings =
+                reference.warnings.iter().chain(entries.iter().flat_map(|it| &it.warnings));
+            code.warnings.extend(warnings.cloned());
+            all_entries.extend(entries);
+            if !self.survey.built(arch).source.has_probe_only_text() {
+                references.insert(arch, Arc::new(reference));
             }
         }
-        let logs = parallel_map(&texts, self.session.width(), |(arch, text)| {
-            let recipe = self.session.nvcc.recipe(&self.unit.flags, *arch, Mode::Check)?;
-            Ok(self
-                .session
-                .compile(Stage::Check, Label::urgent(&self.title).on(*arch), &recipe, text, false)?
-                .log)
-        })?;
-        Ok(Outcome { warnings: diagnostics::messages(&logs.join("\n")), ..Outcome::default() })
-    }
-
-    /// Compiles the file as one piece. Only the uncut text gives an error that the user sees.
-    fn whole(&self, priority: u64) -> Result<Outcome> {
-        let compile = |piece, cut| {
-            let label = Label { file: &self.title, priority, ..Label::default() };
-            let text = |arch| {
-                Some(self.survey.built(arch).source.whole(cut, |name| self.unit.wants(name)))
-            };
-            code::compile(self.session, self.unit, label, piece, self.targets, text)
-        };
-        if self.unit.split
-            && self.fronts.iter().all(|&arch| self.survey.built(arch).source.can_be_cut())
-        {
-            let trimmed = unless_rejected(compile(Piece::Trimmed, Cut::Library))?;
-            if let Some(outcome) =
-                trimmed.filter(|outcome| self.verify(std::slice::from_ref(outcome)).is_ok())
-            {
-                return Ok(outcome);
-            }
-        }
-        compile(Piece::Plain, Cut::Nothing)
-    }
-
-    /// Checks that each kernel was compiled exactly once for each target, and is in one image only.
-    fn verify(&self, outcomes: &[Outcome]) -> Result<()> {
-        let fail = |identity: &str, what| {
-            Err(Error::compile(format!("the kernel {identity} would be {what}")))
-        };
-        let (mut homes, mut compiled) = (BTreeMap::new(), BTreeSet::new());
-        for (index, image) in
-            outcomes.iter().filter_map(|outcome| outcome.image.as_ref()).enumerate()
-        {
-            for (entry, kernel) in
-                image.entries.iter().flat_map(|entry| entry.kernels.iter().map(move |k| (entry, k)))
-            {
-                compiled.insert((entry.target.front, &kernel.identity));
-                if *homes.entry(&kernel.identity).or_insert(index) != index {
-                    return fail(&kernel.identity, "in two shards");
-                }
-            }
-        }
-        let probed = self
-            .fronts
-            .iter()
-            .flat_map(|&arch| self.api.0[&arch].kernels.keys().map(move |id| (arch, id)));
-        let stubbed = outcomes
-            .iter()
-            .flat_map(|outcome| &outcome.stubs)
-            .map(|(arch, identity)| (*arch, identity));
-        let wanted = |(_, identity): &(Arch, &String)| {
-            self.unit.wants(crate::inspect::symbols::path(identity).pop().unwrap_or_default())
-        };
-        match probed.chain(stubbed.filter(wanted)).find(|kernel| !compiled.contains(kernel)) {
-            Some((_, identity)) => fail(identity, "lost"),
-            None => Ok(()),
-        }
+        code.images.extend(image::pack(session, unit, label, all_entries)?);
+        Ok((code, references))
     }
 }

@@ -1,11 +1,11 @@
 //! From one unit to its fatbins and its entry in the manifest.
 
-mod code;
 mod cuda_file;
 mod image;
 mod linked;
 pub(crate) mod objects;
 mod ptx_file;
+mod sharded;
 mod unbuilt;
 mod variant;
 mod verdict;

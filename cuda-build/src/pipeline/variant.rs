@@ -80,7 +80,7 @@ fn storage_type(storage: ptx::Param) -> Type {
 pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Described> {
     let mut described = Described::default();
     let mut first_seen = BTreeMap::<&String, Arch>::new();
-    for (&arch, probed) in &api.0 {
+    for (&arch, probed) in &api.by_arch {
         for (identity, found) in &probed.kernels {
             let first = *first_seen.entry(identity).or_insert(arch);
             let known = described
@@ -107,7 +107,7 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
     }
     for (identity, kernel) in &mut described.kernels {
         let has = |stand_in: &Arch| {
-            api.0.get(stand_in).is_some_and(|probed| probed.kernels.contains_key(identity))
+            api.by_arch.get(stand_in).is_some_and(|probed| probed.kernels.contains_key(identity))
         };
         if !survey.stand_ins.values().all(has) {
             kernel.only_on = survey
@@ -118,14 +118,14 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
                 .collect();
         }
         let is_alias = |number: &usize| {
-            api.0.values().any(|probed| probed.aliases.get(number) == Some(identity))
+            api.by_arch.values().any(|probed| probed.aliases.get(number) == Some(identity))
         };
         kernel.aliases = (0..unit.instances.len())
             .filter(is_alias)
             .map(|number| unit.instances[number].clone())
             .collect();
     }
-    if api.0.is_empty() {
+    if api.by_arch.is_empty() {
         return Ok(described);
     }
     for (number, name) in unit.constants.iter().enumerate() {
@@ -150,7 +150,7 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
 /// The type and bits of the one of [`Unit::expressions`] that has this `number` and `text`.
 fn evaluated(unit: &Unit, api: &Api, number: usize, text: &str) -> Result<(Scalar, u64)> {
     let fail = |why: &str| Error::config(format!("{}: the constant `{text}` {why}", unit.title()));
-    let mut values = api.0.iter().map(|(arch, probed)| (arch, probed.constants.get(&number)));
+    let mut values = api.by_arch.iter().map(|(arch, probed)| (arch, probed.constants.get(&number)));
     let Some((first, Some(value))) = values.next() else {
         return Err(fail("must be an integer, float, bool or enum of up to 64 bits"));
     };

@@ -2,7 +2,10 @@
 
 mod per_arch;
 mod probe;
+mod probe_source;
+mod reference;
 mod survey;
 
 pub(crate) use per_arch::Api;
+pub(crate) use reference::Reference;
 pub(crate) use survey::Survey;

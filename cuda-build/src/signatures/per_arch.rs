@@ -1,28 +1,104 @@
 //! What a file defines on each architecture. This does not depend on which of them are built.
 
-use super::probe;
+use super::probe::{self, Answer};
+use super::probe_source::{self, Extent};
+use super::reference::Reference;
 use super::survey::Survey;
 use crate::config::Unit;
-use crate::cpp::{Group, Source};
+use crate::cpp::Source;
 use crate::error::{Error, ErrorKind, Result, list};
 use crate::exec::parallel_map;
-use crate::inspect::Probed;
+use crate::inspect::{Lowered, Probed};
 use crate::steps::Session;
 use cuda_model::Arch;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-/// What each surveyed architecture has, unless the file does not compile there.
-pub(crate) struct Api(pub BTreeMap<Arch, Probed>);
+/// A file's kernels, variables and constants.
+pub(crate) struct Api {
+    /// What each surveyed architecture has, unless the file does not compile there.
+    pub by_arch: BTreeMap<Arch, Probed>,
+    /// Whether the first probe was found wrong.
+    pub was_corrected: bool,
+    /// How the front end understood each probe that left something out.
+    unconfirmed: BTreeMap<Arch, Arc<Result<Lowered, String>>>,
+}
 
 impl Api {
+    /// Probes the file, and holds the result against the uncut text of each built architecture.
     pub fn gather(
         session: &Session,
         unit: &Unit,
         survey: &Survey,
         built: &BTreeSet<Arch>,
     ) -> Result<Self> {
-        let mut found = BTreeMap::new();
+        Self::guess(session, unit, survey, built)?.confirm(
+            session,
+            unit,
+            survey,
+            built,
+            &BTreeMap::new(),
+        )
+    }
+
+    /// Probes as little text as seems to be needed. Only [`confirm`](Self::confirm) makes that safe to bind.
+    pub fn guess(
+        session: &Session,
+        unit: &Unit,
+        survey: &Survey,
+        built: &BTreeSet<Arch>,
+    ) -> Result<Self> {
+        Self::probe(session, unit, survey, built, Extent::Declarations)
+    }
+
+    /// Probes again with more of the text for as long as it differs from the uncut file on a built
+    /// architecture. `known` has the references that the caller has made for the compiled texts.
+    pub fn confirm(
+        mut self,
+        session: &Session,
+        unit: &Unit,
+        survey: &Survey,
+        built: &BTreeSet<Arch>,
+        known: &BTreeMap<Arch, Arc<Reference>>,
+    ) -> Result<Self> {
+        let is_known = |arch: &Arch| {
+            known.contains_key(arch) && std::ptr::eq(survey.built(*arch), &survey.texts[arch])
+        };
+        let missing = built.iter().filter(|arch| !is_known(arch));
+        let made =
+            Reference::of_each(session, unit, missing.map(|&it| (it, &survey.texts[&it].source)))?;
+        for extent in [Extent::AllButKernels, Extent::Everything] {
+            if built
+                .iter()
+                .all(|&arch| self.agrees(arch, made.get(&arch).unwrap_or_else(|| &known[&arch])))
+            {
+                break;
+            }
+            self = Self::probe(session, unit, survey, built, extent)?;
+        }
+        self.narrowed(unit)
+    }
+
+    fn agrees(&self, arch: Arch, reference: &Reference) -> bool {
+        let Some(probe) = self.unconfirmed.get(&arch) else { return true };
+        let (Ok(uncut), Ok(probe)) = (&reference.lowered, &**probe) else { return false };
+        uncut.kernels.keys().eq(self.by_arch[&arch].kernels.keys())
+            && uncut.same_declarations(probe).is_ok()
+    }
+
+    fn probe(
+        session: &Session,
+        unit: &Unit,
+        survey: &Survey,
+        built: &BTreeSet<Arch>,
+        extent: Extent,
+    ) -> Result<Self> {
+        let mut api = Self {
+            by_arch: BTreeMap::new(),
+            was_corrected: extent > Extent::Declarations,
+            unconfirmed: BTreeMap::new(),
+        };
         let mut pending: Vec<_> = survey
             .sources()
             .rev()
@@ -31,9 +107,9 @@ impl Api {
         pending.sort_by_key(|text| Reverse(text.names.len()));
         let mut first_error = None;
         while !pending.is_empty() {
-            let teams = teams(std::mem::take(&mut pending));
+            let teams = teams(std::mem::take(&mut pending), extent);
             let results = parallel_map(&teams, session.width(), |(leader, _)| {
-                match probe::run(session, unit, leader.arch, leader.source) {
+                match probe::run(session, unit, leader.arch, leader.source, extent) {
                     Err(error)
                         if built.contains(&leader.arch) || error.kind() != ErrorKind::Compile =>
                     {
@@ -44,14 +120,15 @@ impl Api {
             })?;
             for ((leader, followers), result) in teams.into_iter().zip(results) {
                 match result {
-                    Ok(probed) => {
-                        for Text { arch, names, .. } in followers {
-                            let mut own = probed.clone();
-                            own.kernels.retain(|_, kernel| names.contains(&*kernel.base));
-                            found.insert(arch, own);
-                        }
-                        found.insert(leader.arch, probed);
+                    // A probe that had all of the text cannot be checked for another architecture.
+                    Ok(answer) if answer.lowered.is_none() => {
+                        api.add(&leader, &leader, &answer);
+                        pending.extend(followers);
                     }
+                    Ok(answer) => followers
+                        .iter()
+                        .chain([&leader])
+                        .for_each(|it| api.add(it, &leader, &answer)),
                     Err(error) => {
                         first_error.get_or_insert(error);
                         pending.extend(followers);
@@ -62,16 +139,22 @@ impl Api {
         // A file that compiles nowhere is broken, also when this build has no target for it.
         let broken =
             first_error.or_else(|| survey.texts.values().find_map(|text| text.error.clone()));
-        match broken.filter(|_| found.is_empty()) {
-            Some(error) => Err(error),
-            None => Self(found).narrowed(unit),
-        }
+        broken.filter(|_| api.by_arch.is_empty()).map_or(Ok(api), Err)
+    }
+
+    /// Gives `text` its part of the answer for `leader`.
+    fn add(&mut self, text: &Text, leader: &Text, answer: &Answer) {
+        let mut own = answer.probed.clone();
+        own.kernels
+            .retain(|_, it| text.names.contains(&*it.base) || !leader.names.contains(&*it.base));
+        self.by_arch.insert(text.arch, own);
+        self.unconfirmed.extend(answer.lowered.clone().map(|lowered| (text.arch, lowered)));
     }
 
     /// Drops the kernels that `only` leaves out.
     fn narrowed(mut self, unit: &Unit) -> Result<Self> {
-        let names: BTreeSet<_> =
-            self.0.values().flat_map(|probed| probed.kernels.values()).map(|k| &k.base).collect();
+        let kernels = self.by_arch.values().flat_map(|probed| probed.kernels.values());
+        let names = BTreeSet::from_iter(kernels.map(|kernel| &kernel.base));
         if let Some(unknown) = unit.only.iter().flatten().find(|name| !names.contains(name)) {
             return Err(Error::config(format!(
                 "{}: `only` names `{unknown}`, but its kernels are: {}",
@@ -79,28 +162,10 @@ impl Api {
                 list(names)
             )));
         }
-        self.0
-            .values_mut()
-            .for_each(|probed| probed.kernels.retain(|_, kernel| unit.wants(&kernel.base)));
-        Ok(self)
-    }
-
-    /// The kernels by unqualified name, each as heavy as it is on any architecture.
-    pub fn groups(&self, survey: &Survey) -> BTreeMap<String, Group> {
-        let mut groups = BTreeMap::<_, Group>::new();
-        for (&arch, probed) in &self.0 {
-            let mut counts = BTreeMap::<&str, u64>::new();
-            probed
-                .kernels
-                .values()
-                .for_each(|kernel| *counts.entry(&kernel.base).or_default() += 1);
-            for (name, group) in
-                survey.texts[&arch].source.groups(|name| counts.get(name).copied().unwrap_or(0))
-            {
-                groups.entry(name).or_default().widen(group);
-            }
+        for probed in self.by_arch.values_mut() {
+            probed.kernels.retain(|_, kernel| unit.wants(&kernel.base));
         }
-        groups
+        Ok(self)
     }
 }
 
@@ -111,14 +176,14 @@ struct Text<'a> {
 }
 
 /// Most architectures only lack some kernels of another. Those follow it, and need no probe of their own.
-fn teams(texts: Vec<Text>) -> Vec<(Text, Vec<Text>)> {
+fn teams(texts: Vec<Text>, extent: Extent) -> Vec<(Text, Vec<Text>)> {
     let mut teams = Vec::<(Text, Vec<Text>)>::new();
     for text in texts {
         let covers = |leader: &Text| {
-            text.source.is_understood
+            extent == Extent::Declarations
                 && text.names.is_subset(&leader.names)
-                && leader.source.signature_text(&text.names)
-                    == text.source.signature_text(&text.names)
+                && probe_source::users_text(leader.source, &text.names)
+                    == probe_source::users_text(text.source, &text.names)
         };
         match teams.iter_mut().find(|(leader, _)| covers(leader)) {
             Some((_, followers)) => followers.push(text),

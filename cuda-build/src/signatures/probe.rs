@@ -1,45 +1,70 @@
 //! Asks the compiler for signatures, by compiling the kernels with debug information and no bodies.
 
+use super::probe_source::{self, Extent, Questions};
 use crate::config::Unit;
-use crate::cpp::{Cut, Probe, Source};
+use crate::cpp::Source;
 use crate::error::{Error, Result, unless_rejected};
 use crate::exec::{Label, Stage};
-use crate::inspect::Probed;
+use crate::inspect::{Lowered, Probed};
 use crate::steps::Session;
 use crate::toolkit::Mode;
 use cuda_model::Arch;
 use cuda_model::signature::{Record, Signature, Type};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-/// What `source` defines on `arch`. It fails with the compiler's messages if the file does not compile.
-pub(super) fn run(session: &Session, unit: &Unit, arch: Arch, source: &Source) -> Result<Probed> {
-    let (recipe, title) = (session.nvcc.recipe(&unit.flags, arch, Mode::Probe)?, unit.title());
-    let compile = |text: Vec<u8>| {
-        let ptx = session
-            .compile(Stage::Probe, Label::urgent(&title).on(arch), &recipe, &text, true)?
-            .bytes;
-        Probed::read(&ptx)
-            .map_err(|why| Error::toolkit(format!("cannot read the signatures of {title}: {why}")))
+/// What a probe revealed, and how the front end understood its text.
+pub(super) struct Answer {
+    pub probed: Probed,
+    /// `None` if the probe had all of the text, and so needs no check.
+    pub lowered: Option<Arc<Result<Lowered, String>>>,
+}
+
+/// What `source` defines on `arch`, from the first extent from `least` on that compiles. It fails with
+/// the compiler's messages if none does.
+pub(super) fn run(
+    session: &Session,
+    unit: &Unit,
+    arch: Arch,
+    source: &Source,
+    least: Extent,
+) -> Result<Answer> {
+    let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Probe)?;
+    let title = unit.title();
+    let compile = |extent, questions: &Questions| {
+        let text = probe_source::text(source, extent, questions);
+        let product =
+            session.compile(Stage::Probe, Label::urgent(&title).on(arch), &recipe, &text, true)?;
+        let probed = Probed::read(&product.bytes).map_err(|why| {
+            Error::toolkit(format!("cannot read the signatures of {title}: {why}"))
+        })?;
+        let lowered = (extent < Extent::Everything).then(|| Arc::new(session.lowered(&product)));
+        Ok(Answer { probed, lowered })
     };
-    for cut in [Cut::Library, Cut::Nothing].into_iter().skip(usize::from(!source.is_understood)) {
-        let mut probe = Probe::default();
-        let Some(mut probed) = unless_rejected(compile(source.probe(cut, &probe)))? else {
-            continue;
-        };
+    let ask = |extent| {
+        let mut questions = Questions::default();
+        let mut answer = compile(extent, &questions)?;
         // Each round can uncover the fields of a class that was only named before.
-        while ask_for_records(&mut probe, &probed) {
-            match unless_rejected(compile(source.probe(cut, &probe)))? {
-                Some(fuller) => probed = fuller,
+        while ask_for_types(&mut questions, &answer.probed) {
+            match unless_rejected(compile(extent, &questions))? {
+                Some(fuller) => answer = fuller,
                 None => break,
             }
         }
-        return Ok(probed);
+        Ok(answer)
+    };
+    for extent in
+        [Extent::Declarations, Extent::AllButKernels].into_iter().filter(|&it| it >= least)
+    {
+        if let Some(answer) = unless_rejected(ask(extent))? {
+            return Ok(answer);
+        }
     }
-    compile(source.probe_with_bodies())
+    ask(Extent::Everything)
 }
 
-/// Has `probe` describe in full the records that `probed` met. False if it does already.
-fn ask_for_records(probe: &mut Probe, probed: &Probed) -> bool {
+/// Has `probe` describe in full the records and enums that `probed` met. False if it does already.
+fn ask_for_types(probe: &mut Questions, probed: &Probed) -> bool {
     let before = probe.clone();
     for kernel in probed.kernels.values() {
         let mut ask = |name| probe.kernels.entry(kernel.base.clone()).or_default().insert(name);
@@ -60,22 +85,21 @@ fn ask_for_records(probe: &mut Probe, probed: &Probed) -> bool {
     *probe != before
 }
 
-/// Whether `ty` has a record whose fields or alignment the plain probe leaves open. The fields that
-/// lead to such records go into `fields`.
+/// Whether `ty` has a record whose fields or alignment the plain probe leaves open, or an enum, whose
+/// sign it does. The fields that lead to them go into `fields`.
 fn is_open(ty: &Type, fields: &mut BTreeSet<String>) -> bool {
     match ty {
         Type::Pointer { to: inner, .. } | Type::Array { of: inner, .. } => is_open(inner, fields),
         Type::Record(record) => has_open_field(record, fields) || record.size % 2 == 0,
-        Type::Opaque(_) => true,
-        Type::Void | Type::Scalar(_) | Type::Enum(_) => false,
+        Type::Opaque(_) | Type::Enum(_) => true,
+        Type::Void | Type::Scalar(_) => false,
     }
 }
 
 fn has_open_field(record: &Record, fields: &mut BTreeSet<String>) -> bool {
-    let inline = record
-        .fields
-        .iter()
-        .filter(|field| !matches!(field.ty, Type::Pointer { .. }) && !field.name.is_empty());
+    let inline = record.fields.iter().filter(|field| !field.name.is_empty()).filter(
+        |field| !matches!(&field.ty, Type::Pointer { to, .. } if !matches!(**to, Type::Enum(_))),
+    );
     let open: Vec<_> = inline.filter(|field| is_open(&field.ty, fields)).collect();
     fields.extend(open.iter().map(|field| field.name.clone()));
     !open.is_empty()

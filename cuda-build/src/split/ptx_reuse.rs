@@ -11,7 +11,7 @@ const CHECKED: [(u32, u32); 1] = [(13, 0)];
 ///
 /// Equal text is not enough: across major versions atomics and SIMD intrinsics differ, and launch
 /// bounds are weighed against the limits of a multiprocessor, which differ among sm_80, sm_86 and sm_89.
-pub(crate) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit: Version) -> Arch {
+pub(super) fn front_end_class(arch: Arch, text: &[u8], recipe: &Recipe, toolkit: Version) -> Arch {
     let is_usual = !recipe.is_debug()
         && !["--Ofast-compile", "-maxreg", "-O0", "-O1", "-O2"]
             .iter()

@@ -5,17 +5,26 @@ use super::execute::Run;
 use crate::cache::Key;
 use crate::error::{IoContext, Result};
 use crate::exec::{Label, Stage};
+use crate::inspect::Lowered;
 use crate::toolkit::{Recipe, Tool};
 use cuda_model::Code;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::ffi::OsString;
 use std::fs;
+use std::hash::Hash;
 use std::path::Path;
 
 /// What a step wrote and what it said.
 pub(crate) struct Product {
     pub bytes: Vec<u8>,
     pub log: String,
+    /// The [`SIDE_FILES`] of the front end.
+    side_files: [Vec<u8>; 2],
 }
+
+/// The options that name what cicc writes beside PTX: the lowered C, and the host's launch stubs.
+const SIDE_FILES: [&str; 2] = ["--gen_device_file_name", "--stub_file_name"];
 
 /// One run of a tool. All of it is in the key.
 struct Job<'a> {
@@ -38,7 +47,8 @@ impl Session<'_> {
         text: &[u8],
         quiet: bool,
     ) -> Result<Product> {
-        let mut options = Vec::from_iter(quiet.then(|| "-w".to_owned()));
+        let mut options =
+            Vec::from_iter((quiet && !recipe.compile.has("-w")).then(|| "-w".to_owned()));
         options.extend(self.seed(&recipe.compile));
         self.run(
             label,
@@ -50,6 +60,26 @@ impl Session<'_> {
                 inputs: vec![("kernels.ii".into(), text)],
             },
         )
+    }
+
+    /// The outline of what the front end made of a text. An error says why it cannot be read.
+    pub fn lowered(&self, product: &Product) -> Result<Lowered, String> {
+        let [device_file, stub_file] = &product.side_files;
+        self.remember(("lowered", device_file, stub_file), || Lowered::read(device_file, stub_file))
+    }
+
+    /// What `conclude` makes of `inputs`, from the cache if it is there.
+    pub fn remember<T: Serialize + DeserializeOwned>(
+        &self,
+        inputs: impl Hash,
+        conclude: impl FnOnce() -> T,
+    ) -> T {
+        let key = Key::of_conclusion(inputs);
+        self.cache.get(key).map(|(known, _)| known).unwrap_or_else(|| {
+            let conclusion = conclude();
+            self.cache.put(key, &conclusion, &[]);
+            conclusion
+        })
     }
 
     /// Makes machine code. For PTX as the target, ptxas only checks it.
@@ -83,8 +113,11 @@ impl Session<'_> {
         let place =
             (job.stage == Stage::Compile && job.recipe.setting.records_lines).then_some(root);
         let key = Key::of((job.recipe.setting.key(job.tool), &job.options, &job.inputs, place));
-        if let Some((log, bytes)) = self.cache.get(key) {
-            return Ok(Product { bytes, log });
+        if let Some(((log, sizes), mut bytes)) = self.cache.get::<(String, [usize; 2])>(key) {
+            let mut take_last = |size| bytes.split_off(bytes.len().saturating_sub(size));
+            let stub_file = take_last(sizes[1]);
+            let side_files = [take_last(sizes[0]), stub_file];
+            return Ok(Product { bytes, log, side_files });
         }
         let writes_nothing =
             job.stage == Stage::Check || job.options.iter().any(|o| o.starts_with("-arch=compute"));
@@ -102,8 +135,15 @@ impl Session<'_> {
         let output = scratch.path().join(OUTPUT);
         let bytes =
             if writes_nothing { Vec::new() } else { fs::read(&output).doing("read", &output)? };
-        self.cache.put(key, &log, &bytes);
-        Ok(Product { bytes, log })
+        let args = job.args(scratch.path());
+        let side_file = |option| {
+            let path = args.iter().skip_while(|arg| *arg != option).nth(1).map(Path::new);
+            path.map_or(Ok(Vec::new()), |path| fs::read(path).doing("read", path))
+        };
+        let side_files = [side_file(SIDE_FILES[0])?, side_file(SIDE_FILES[1])?];
+        let sizes = side_files.each_ref().map(Vec::len);
+        self.cache.put(key, &(&log, sizes), &[&bytes[..], &side_files[0], &side_files[1]].concat());
+        Ok(Product { bytes, log, side_files })
     }
 }
 

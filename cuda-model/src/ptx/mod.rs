@@ -20,10 +20,23 @@ pub struct Module {
     pub target_span: Range<usize>,
     /// The kernels that it defines.
     pub entries: Vec<Entry>,
-    /// The names of the device functions that it defines.
-    pub functions: Vec<String>,
+    /// The device functions that it defines.
+    pub functions: Vec<Function>,
     /// The `.global` and `.const` variables that it defines.
     pub variables: Vec<Variable>,
+    /// The kernels and functions that it declares without a body.
+    pub prototypes: Vec<Function>,
+    /// The alignment of each of its `.extern .shared` arrays.
+    pub dynamic_shared_aligns: Vec<usize>,
+}
+
+/// A device function, or a prototype.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// Its symbol.
+    pub name: String,
+    /// Its bytes in the text, from the linkage to the closing brace or the `;`.
+    pub span: Range<usize>,
 }
 
 /// A version of the PTX language.
@@ -84,6 +97,8 @@ pub struct Variable {
     pub storage: Param,
     /// Its initialiser in the text, after the `=`. Empty if it has none.
     pub initializer: Range<usize>,
+    /// The statement that defines it, from the linkage to the `;`.
+    pub span: Range<usize>,
 }
 
 /// Why a text is not PTX.
@@ -104,6 +119,12 @@ pub fn clean(file: &[u8]) -> Vec<u8> {
         .into_iter()
         .map(|byte| if byte.is_ascii() { byte } else { b'?' })
         .collect()
+}
+
+/// The tokens of `text`, without comments. `ld.global.u32` is three, and each mark of punctuation one.
+pub fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut scanner = scanner::Scanner::new(text);
+    std::iter::from_fn(move || Some(scanner.next()).filter(|token| !token.is_empty()))
 }
 
 impl Module {

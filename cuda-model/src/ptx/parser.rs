@@ -1,7 +1,7 @@
 //! The statements at module scope.
 
 use super::scanner::Scanner;
-use super::{Class, Entry, Error, Module, Param, Variable, Version};
+use super::{Class, Entry, Error, Function, Module, Param, Variable, Version};
 use crate::BlockLimit;
 
 pub(super) fn module(text: &[u8]) -> Result<Module, Error> {
@@ -17,10 +17,20 @@ pub(super) fn module(text: &[u8]) -> Result<Module, Error> {
             b".visible" | b".weak" | b".common" | b".extern" => {
                 linkage = Some((start, token == b".extern"));
             }
-            b".entry" => module.entries.extend(entry(&mut s, start)?),
-            b".func" => module.functions.extend(function(&mut s)?),
+            b".entry" => match entry(&mut s, start)? {
+                (Entry { name, span, .. }, false) => {
+                    module.prototypes.push(Function { name, span })
+                }
+                (entry, true) => module.entries.push(entry),
+            },
+            b".func" => {
+                let (name, has_body) = function(&mut s)?;
+                let list = if has_body { &mut module.functions } else { &mut module.prototypes };
+                list.extend(name.map(|name| Function { name, span: start..s.at }));
+            }
+            b".shared" if is_extern => module.dynamic_shared_aligns.push(element(&mut s)?.align),
             b".global" | b".const" => {
-                let found = variables(&mut s, token == b".const")?;
+                let found = variables(&mut s, start, token == b".const")?;
                 module.variables.extend(found.into_iter().filter(|_| !is_extern));
             }
             b"{" => s.skip_group(b'{', b'}')?,
@@ -50,12 +60,20 @@ fn header(s: &mut Scanner) -> Result<Module, Error> {
             return Err(s.expected("a target such as sm_80"));
         }
     };
-    let (entries, functions, variables) = Default::default();
-    Ok(Module { version, target, target_span: s.start..s.at, entries, functions, variables })
+    Ok(Module {
+        version,
+        target,
+        target_span: s.start..s.at,
+        entries: Vec::new(),
+        functions: Vec::new(),
+        variables: Vec::new(),
+        prototypes: Vec::new(),
+        dynamic_shared_aligns: Vec::new(),
+    })
 }
 
-/// Reads what follows `.entry`. A declaration gives `None`.
-fn entry(s: &mut Scanner, start: usize) -> Result<Option<Entry>, Error> {
+/// Reads what follows `.entry`, and says whether it has a body.
+fn entry(s: &mut Scanner, start: usize) -> Result<(Entry, bool), Error> {
     let name = s.name()?;
     let mut params = Vec::new();
     if s.eat(b"(") && !s.eat(b")") {
@@ -73,7 +91,7 @@ fn entry(s: &mut Scanner, start: usize) -> Result<Option<Entry>, Error> {
         }
     }
     let mut block = None;
-    loop {
+    let has_body = loop {
         match s.next() {
             b".maxntid" => {
                 let threads = shape(s)?.into_iter().fold(1, u32::saturating_mul);
@@ -81,13 +99,13 @@ fn entry(s: &mut Scanner, start: usize) -> Result<Option<Entry>, Error> {
             }
             b".reqntid" => block = Some(BlockLimit::Exactly(shape(s)?)),
             b".pragma" => while !matches!(s.next(), b";" | b"") {},
-            b"{" => break s.skip_group(b'{', b'}')?,
-            b";" => return Ok(None),
+            b"{" => break s.skip_group(b'{', b'}').map(|()| true)?,
+            b";" => break false,
             b"" => return Err(s.expected(&format!("the body of `{name}`"))),
             _ => {}
         }
-    }
-    Ok(Some(Entry { name, params, block, span: start..s.at }))
+    };
+    Ok((Entry { name, params, block, span: start..s.at }, has_body))
 }
 
 fn shape(s: &mut Scanner) -> Result<[u32; 3], Error> {
@@ -101,14 +119,14 @@ fn shape(s: &mut Scanner) -> Result<[u32; 3], Error> {
     Ok(shape)
 }
 
-/// Reads what follows `.func`. A declaration gives `None`.
-fn function(s: &mut Scanner) -> Result<Option<String>, Error> {
+/// Reads what follows `.func`, and gives its name and whether it has a body.
+fn function(s: &mut Scanner) -> Result<(Option<String>, bool), Error> {
     let mut name = None;
     loop {
         match s.next() {
             b"(" => s.skip_group(b'(', b')')?,
-            b"{" => return s.skip_group(b'{', b'}').map(|()| name),
-            b";" => return Ok(None),
+            b"{" => return s.skip_group(b'{', b'}').map(|()| (name, true)),
+            b";" => return Ok((name, false)),
             b"" => return Err(s.expected("the body of a function")),
             [b'.', ..] => {}
             word => name = name.or_else(|| Some(String::from_utf8_lossy(word).into_owned())),
@@ -117,7 +135,11 @@ fn function(s: &mut Scanner) -> Result<Option<String>, Error> {
 }
 
 /// Reads what follows `.global` or `.const`.
-fn variables(s: &mut Scanner, is_constant_memory: bool) -> Result<Vec<Variable>, Error> {
+fn variables(
+    s: &mut Scanner,
+    start: usize,
+    is_constant_memory: bool,
+) -> Result<Vec<Variable>, Error> {
     let element = element(s)?;
     let mut found = Vec::new();
     loop {
@@ -132,8 +154,9 @@ fn variables(s: &mut Scanner, is_constant_memory: bool) -> Result<Vec<Variable>,
             }
         };
         let initializer = initializer_start.unwrap_or(s.start)..s.start;
-        found.push(Variable { name, is_constant_memory, storage, initializer });
+        found.push(Variable { name, is_constant_memory, storage, initializer, span: 0..0 });
         if end == b";" {
+            found.iter_mut().for_each(|variable| variable.span = start..s.at);
             return Ok(found);
         }
     }

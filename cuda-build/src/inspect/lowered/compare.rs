@@ -1,0 +1,153 @@
+//! Holds what the front end made of a cut text against what it made of the uncut one.
+
+use super::{Fingerprint, Kind, Lowered, is_numbered};
+use crate::inspect::CONSTANT;
+use std::collections::BTreeMap;
+
+/// Pairs the entities of two translation units, starting from some that have one name.
+struct Walk<'a> {
+    uncut: &'a Lowered,
+    cut: &'a Lowered,
+    /// For each entity of `uncut` that was met, the one of `cut` that stands in its place.
+    partners: BTreeMap<usize, usize>,
+    /// The same from `cut` to `uncut`.
+    originals: BTreeMap<usize, usize>,
+    pending: Vec<(usize, usize)>,
+}
+
+impl Lowered {
+    /// Checks that the kernels and variables `symbols`, with all that they use, are the same in `cut`.
+    /// The error names what is not.
+    pub fn same_code<'a>(
+        &self,
+        cut: &Self,
+        symbols: impl IntoIterator<Item = &'a str>,
+    ) -> Result<(), String> {
+        let mut walk = Walk::new(self, cut);
+        let cut_variables = cut.variables();
+        let own_variables = self.variables();
+        for symbol in symbols {
+            let find = |unit: &Self, variables: &BTreeMap<&str, usize>| {
+                unit.kernels.get(symbol).or(variables.get(symbol)).copied().ok_or(symbol)
+            };
+            walk.pair(find(self, &own_variables)?, find(cut, &cut_variables)?)?;
+        }
+        walk.finish()?;
+        // Shared memory is laid out in the order of the declarations.
+        let shared =
+            walk.partners.iter().filter(|(it, _)| self.entities[**it].kind == Kind::StaticShared);
+        match shared.map(|(_, partner)| partner).is_sorted() {
+            true => Ok(()),
+            false => Err("the order of its `__shared__` variables".to_owned()),
+        }
+    }
+
+    /// Checks that `probe`, whose kernels have no bodies, gives each kernel the same parameters, each
+    /// variable the same type, and each exported constant the same value.
+    pub fn same_declarations(&self, probe: &Self) -> Result<(), String> {
+        if let Some(stub) = self.launch_stubs.difference(&probe.launch_stubs).next() {
+            return Err(stub.clone());
+        }
+        let mut walk = Walk::new(self, probe);
+        for (symbol, &kernel) in &self.kernels {
+            walk.declarations(kernel, *probe.kernels.get(symbol).ok_or(&symbol[..])?)?;
+        }
+        let probed = probe.variables();
+        for (symbol, variable) in self.variables() {
+            match probed.get(symbol) {
+                Some(&other) if symbol.starts_with(CONSTANT) => walk.pair(variable, other)?,
+                Some(&other) => walk.declarations(variable, other)?,
+                None => {}
+            }
+        }
+        walk.finish()
+    }
+
+    /// The writable variables that have a name of their own.
+    fn variables(&self) -> BTreeMap<&str, usize> {
+        let named = self.entities.iter().enumerate().filter(|(_, entity)| {
+            entity.kind == Kind::Variable && !is_numbered(entity.symbol.as_bytes())
+        });
+        named.map(|(index, entity)| (&entity.symbol[..], index)).collect()
+    }
+
+    /// Whether `entity` is a writable variable that the host can name.
+    pub fn is_global(&self, entity: usize) -> bool {
+        let entity = &self.entities[entity];
+        let is_hidden = is_numbered(entity.symbol.as_bytes())
+            || ["_ZZ", "__cuda_build_"].iter().any(|prefix| entity.symbol.starts_with(prefix));
+        entity.kind == Kind::Variable && !is_hidden
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn new(uncut: &'a Lowered, cut: &'a Lowered) -> Self {
+        Self {
+            uncut,
+            cut,
+            partners: BTreeMap::new(),
+            originals: BTreeMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Notes that `partner` stands where the uncut text has `original`. Neither may stand for two.
+    fn pair(&mut self, original: usize, partner: usize) -> Result<(), String> {
+        match (self.partners.insert(original, partner), self.originals.insert(partner, original)) {
+            (None, None) => self.pending.push((original, partner)),
+            (Some(known), Some(_)) if known == partner => {}
+            _ => return Err(self.name(original)),
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), String> {
+        while let Some((index, partner)) = self.pending.pop() {
+            self.declarations(index, partner)?;
+            let original = &self.uncut.entities[index];
+            let other = &self.cut.entities[partner];
+            let is_same_name = original.symbol == other.symbol;
+            let is_same = match (original.kind, &original.definition, &other.definition) {
+                (_, Some(first), Some(second)) => {
+                    self.parts(index, first, second)?;
+                    // Code that is equal may have any name, but two variables may start out equal.
+                    is_same_name
+                        || original.kind != Kind::Variable
+                        || is_numbered(original.symbol.as_bytes())
+                }
+                // A record has its fields only where some code needs them.
+                (Kind::Type, ..) => true,
+                (_, None, None) => is_same_name || is_numbered(original.symbol.as_bytes()),
+                _ => false,
+            };
+            if !is_same {
+                return Err(self.name(index));
+            }
+        }
+        Ok(())
+    }
+
+    fn declarations(&mut self, index: usize, partner: usize) -> Result<(), String> {
+        self.parts(
+            index,
+            &self.uncut.entities[index].declaration,
+            &self.cut.entities[partner].declaration,
+        )
+    }
+
+    fn parts(
+        &mut self,
+        index: usize,
+        first: &Fingerprint,
+        second: &Fingerprint,
+    ) -> Result<(), String> {
+        if first.hash != second.hash || first.uses.len() != second.uses.len() {
+            return Err(self.name(index));
+        }
+        first.uses.iter().zip(&second.uses).try_for_each(|(&a, &b)| self.pair(a, b))
+    }
+
+    fn name(&self, index: usize) -> String {
+        self.uncut.entities[index].symbol.clone()
+    }
+}

@@ -1,0 +1,109 @@
+//! The device code as the front end understood it.
+//!
+//! Beside PTX, cicc writes the translation unit lowered to C: overloads chosen, templates instantiated,
+//! constants folded and layouts spelled out. It does so even under `-fdevice-syntax-only`, in a
+//! fraction of the time of a real compile. That makes the uncut file a cheap judge of every cut one.
+
+mod compare;
+mod fingerprint;
+mod reader;
+
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The outline of one translation unit.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Lowered {
+    /// In the order of their first declarations.
+    pub entities: Vec<Entity>,
+    /// The kernels that it defines, by [`identity`](super::symbols::identity).
+    pub kernels: BTreeMap<String, usize>,
+    /// The mangled name of each kernel's launch stub, which has its C++ types even under `extern "C"`.
+    launch_stubs: BTreeSet<String>,
+}
+
+/// A type, function or variable.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Entity {
+    /// See [`identity`](super::symbols::identity).
+    pub symbol: String,
+    pub kind: Kind,
+    declaration: Fingerprint,
+    /// A function's body, a variable's initialiser or a record's fields.
+    definition: Option<Fingerprint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Type,
+    Function,
+    /// A function marked `__noinline__`.
+    OutOfLineFunction,
+    Kernel,
+    Constant,
+    /// A variable in global or constant memory that kernels or the host can write.
+    Variable,
+    StaticShared,
+    /// An `extern __shared__` array, with the alignment that it spells out, or zero.
+    DynamicShared(usize),
+}
+
+/// Equal for texts that differ only in the numbers of generated names, and in which entities they use.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Fingerprint {
+    hash: u64,
+    /// The entities, in the order of their first uses.
+    uses: Vec<usize>,
+}
+
+impl Entity {
+    /// The places in [`Lowered::entities`] of those that it names.
+    pub fn uses(&self) -> impl Iterator<Item = usize> {
+        let definition = self.definition.iter().flat_map(|it| &it.uses);
+        self.declaration.uses.iter().chain(definition).copied()
+    }
+}
+
+impl Lowered {
+    /// For each entity, whether one of `roots` leads to it.
+    pub fn reach(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut reached = vec![false; self.entities.len()];
+        let mut pending = Vec::from_iter(roots);
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut reached[index], true) {
+                pending.extend(self.entities[index].uses());
+            }
+        }
+        reached
+    }
+
+    /// The alignments that its PTX is likely to give the dynamic shared memory of its kernels.
+    pub fn dynamic_shared_aligns(&self) -> BTreeSet<usize> {
+        const LEAST: usize = 16;
+        let reached = self.entities.iter().zip(self.reach(self.kernels.values().copied()));
+        let aligns = reached.filter_map(|(entity, is_reached)| match entity.kind {
+            Kind::DynamicShared(align) if is_reached => Some(align.max(LEAST)),
+            _ => None,
+        });
+        aligns.collect()
+    }
+
+    /// Whether it defines a function that no kernel calls.
+    pub fn has_unused_function(&self) -> bool {
+        let reached = self.reach(self.kernels.values().copied());
+        let is_function = |entity: &Entity| {
+            matches!(entity.kind, Kind::Function | Kind::OutOfLineFunction)
+                && entity.definition.is_some()
+        };
+        self.entities.iter().zip(reached).any(|(entity, reached)| !reached && is_function(entity))
+    }
+}
+
+/// Whether the front end made up and numbered `name`, as it does `__T12` for a temporary.
+fn is_numbered(name: &[u8]) -> bool {
+    matches!(name, [b'_', b'_', b'A'..=b'Z', digits @ ..]
+        if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,197 @@
+//! Divides lowered C into its entities.
+
+use super::fingerprint::{self, Names, TAG, TYPE_WORDS};
+use super::{Entity, Fingerprint, Kind, Lowered, is_numbered};
+use crate::cpp::lexer::{Directives, Token, group_end, lex};
+use crate::cpp::words::*;
+use crate::inspect::symbols;
+use std::ops::Range;
+
+const CHAR: Word = word(b"char");
+const KERNEL: Word = word(b"__global__");
+const SHARED: Word = word(b"__shared__");
+const NOINLINE: Word = word(b"__noinline__");
+
+/// One declaration or definition at file scope. Positions are token indices.
+struct Item {
+    tokens: Range<usize>,
+    /// What it declares.
+    name: usize,
+    kind: Kind,
+    is_tag: bool,
+    is_definition: bool,
+}
+
+impl Lowered {
+    /// Reads the device file and the stub file that cicc wrote. A form that is not known is an error.
+    pub fn read(text: &[u8], stub_file: &[u8]) -> Result<Self, String> {
+        let tokens = lex(text, Directives::Whole).tokens;
+        let mut lowered = Self { launch_stubs: launch_stubs(stub_file), ..Self::default() };
+        let mut names = Names::default();
+        // Each item with its entity, and the hash of the pragmas that act on it.
+        let mut items = Vec::new();
+        let mut packing = 0;
+        let mut pragmas = 0;
+        let mut at = 0;
+        while let Some(token) = tokens.get(at) {
+            if token.word == PRAGMA {
+                match &text[token.span()] {
+                    b"#pragma pack()" => packing = 0,
+                    line if line.starts_with(b"#pragma pack") => packing = word(line),
+                    line if line.starts_with(b"#pragma") => pragmas ^= word(line),
+                    _ => {}
+                }
+                at += 1;
+            } else if matches!(token.word, GNU_ASM | SHORT_ASM) {
+                // These only align member functions for a host's assembler.
+                at = group_end(&tokens, at + 1);
+            } else if token.word == SEMICOLON {
+                at += 1;
+            } else {
+                let item = Item::read(text, &tokens, at)
+                    .ok_or_else(|| format!("line {} has an unknown form", token.line + 1))?;
+                at = item.tokens.end;
+                let entity = lowered.declare(text, &tokens, &item, &mut names)?;
+                items.push((std::mem::take(&mut pragmas) ^ packing.rotate_left(1), entity, item));
+            }
+        }
+        for (pragmas, index, item) in items.iter().filter(|(.., it)| it.is_definition || !it.is_tag)
+        {
+            let entity = &mut lowered.entities[*index];
+            let part = match item.is_definition {
+                true => entity.definition.get_or_insert_default(),
+                false => &mut entity.declaration,
+            };
+            part.hash ^= pragmas;
+            let own = &tokens[item.tokens.clone()];
+            fingerprint::add(part, text, own, item.name - item.tokens.start, &names);
+            if item.is_definition && entity.kind == Kind::Kernel {
+                lowered.kernels.insert(entity.symbol.clone(), *index);
+            }
+        }
+        Ok(lowered)
+    }
+
+    /// The entity that `item` declares, which is added if it is new.
+    fn declare(
+        &mut self,
+        text: &[u8],
+        tokens: &[Token],
+        item: &Item,
+        names: &mut Names,
+    ) -> Result<usize, String> {
+        let name = tokens[item.name];
+        let key = if item.is_tag { name.word ^ TAG } else { name.word };
+        let index = names.entry(key).or_insert((self.entities.len(), item.kind == Kind::Type)).0;
+        if index == self.entities.len() {
+            self.entities.push(Entity {
+                symbol: symbols::identity(&String::from_utf8_lossy(&text[name.span()])),
+                kind: item.kind,
+                declaration: Fingerprint::default(),
+                definition: None,
+            });
+        }
+        let entity = &mut self.entities[index];
+        if (entity.kind == Kind::Type) != (item.kind == Kind::Type) {
+            return Err(format!("line {} declares {} anew", name.line + 1, entity.symbol));
+        }
+        if entity.kind == Kind::Function {
+            entity.kind = item.kind;
+        }
+        // Code that names an enumerator depends on its enum.
+        let own = &tokens[item.tokens.clone()];
+        for pair in own.windows(2).filter(|_| own[0].word == ENUM && item.is_tag) {
+            if matches!(pair[0].word, OPEN_BRACE | COMMA) && is_identifier(pair[1].word) {
+                names.insert(pair[1].word, (index, false));
+            }
+        }
+        Ok(index)
+    }
+}
+
+impl Item {
+    fn read(text: &[u8], tokens: &[Token], start: usize) -> Option<Self> {
+        let word = |at: usize| tokens.get(at).map_or(END, |token| token.word);
+        if matches!(word(start), STRUCT | UNION | ENUM)
+            && matches!(word(start + 2), OPEN_BRACE | SEMICOLON)
+        {
+            let (end, is_definition) = end_of(tokens, start, false)?;
+
+            return Some(Self {
+                tokens: start..end,
+                name: start + 1,
+                kind: Kind::Type,
+                is_tag: true,
+                is_definition,
+            });
+        }
+        let mut name = None;
+        let mut is_const = false;
+        let mut at = start;
+        let is_function = loop {
+            match word(at) {
+                STRUCT | UNION | ENUM => at += 1,
+                // These parentheses are around the name, as in `int (*pointer)(int)`.
+                OPEN_PAREN if matches!(word(at + 1), STAR | OPEN_PAREN) => {}
+                OPEN_PAREN => break true,
+                CLOSE_PAREN | OPEN_BRACKET | OPEN_BRACE | EQUALS | SEMICOLON | END => break false,
+                STAR => is_const = false,
+                CONST => is_const = true,
+                VOLATILE => {}
+                found if !is_identifier(found) => {}
+                _ if !is_specifier(&text[tokens[at].span()]) => name = Some(at),
+                _ if word(at + 1) == OPEN_PAREN => at = group_end(tokens, at + 1) - 1,
+                _ => {}
+            }
+            at += 1;
+        };
+        let name = name.filter(|&name| !TYPE_WORDS.contains(&word(name)))?;
+        let (end, is_definition) = end_of(tokens, at, is_function)?;
+        let has = |wanted| tokens[start..name].iter().any(|token| token.word == wanted);
+        // A numbered constant other than a string is a temporary that a static reference keeps alive.
+        let is_temporary = is_numbered(&text[tokens[name].span()]) && !has(CHAR);
+        let kind = match is_function {
+            _ if has(TYPEDEF) => Kind::Type,
+            true if has(KERNEL) => Kind::Kernel,
+            true if has(NOINLINE) => Kind::OutOfLineFunction,
+            true => Kind::Function,
+            false if has(SHARED) && has(EXTERN) => {
+                Kind::DynamicShared(alignment(text, &tokens[start..end]).unwrap_or(0))
+            }
+            false if has(SHARED) => Kind::StaticShared,
+            false if is_const && !is_temporary => Kind::Constant,
+            false => Kind::Variable,
+        };
+        Some(Self { tokens: start..end, name, kind, is_tag: false, is_definition })
+    }
+}
+
+/// The end of the item that goes on at `at`, and whether it has a body, fields or an initialiser.
+fn end_of(tokens: &[Token], mut at: usize, is_function: bool) -> Option<(usize, bool)> {
+    let mut is_definition = false;
+    loop {
+        match tokens.get(at)?.word {
+            SEMICOLON => return Some((at + 1, is_definition)),
+            OPEN_BRACE if is_function => return Some((group_end(tokens, at), true)),
+            OPEN_BRACE | EQUALS => is_definition = true,
+            _ => {}
+        }
+        at = group_end(tokens, at);
+    }
+}
+
+/// Whether `name` has the form of `__device__` and `__attribute__`.
+fn is_specifier(name: &[u8]) -> bool {
+    name.starts_with(b"__") && name.ends_with(b"__")
+}
+
+fn alignment(text: &[u8], tokens: &[Token]) -> Option<usize> {
+    let number = tokens.get(tokens.iter().position(|token| token.word == GNU_ALIGNED)? + 2)?;
+    str::from_utf8(&text[number.span()]).ok()?.parse().ok()
+}
+
+fn launch_stubs(stub_file: &[u8]) -> std::collections::BTreeSet<String> {
+    let text = String::from_utf8_lossy(stub_file);
+    let symbols = text.split("__device_stub_").skip(1).filter(|rest| rest.starts_with("_Z"));
+    symbols.filter_map(|rest| Some(symbols::identity(rest.split_once('(')?.0))).collect()
+}

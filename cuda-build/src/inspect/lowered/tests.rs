@@ -1,0 +1,110 @@
+//! The reader and the comparison on small texts in cicc's form.
+
+use super::*;
+
+fn read(text: &str) -> Lowered {
+    Lowered::read(text.as_bytes(), b"").unwrap()
+}
+
+/// A file whose kernel `k` has the statements `body`.
+fn with_kernel(declarations: &str, body: &str) -> String {
+    format!(
+        "{declarations}\n__global__ __var_used__ extern void k(int *);\n\
+         __global__ __var_used__ void k(\nint *p){{\n{{\n{body}\n}}}}\n"
+    )
+}
+
+fn is_same(uncut: [&str; 2], cut: [&str; 2]) -> bool {
+    let uncut = read(&with_kernel(uncut[0], uncut[1]));
+    uncut.same_code(&read(&with_kernel(cut[0], cut[1])), ["k"]).is_ok()
+}
+
+#[test]
+fn each_kind_of_entity_is_told_apart() {
+    let lowered = read(
+        "struct S;\ntypedef int (*F)(int);\nstruct S {\nint x;} __attribute__((__aligned__(8)));\n\
+         ___device__(static  __no_sc__) __attribute__((__noinline__)) int f(int *__restrict__);\n\
+         ___device__(static  __no_sc__) int (*g(int))(int);\n\
+         static  __device__  __var_used__ const int table[2] = {1,2};\n\
+         static  __device__  __var_used__ const int *pointer;\n\
+         static  __device__  __var_used__ const char __T0[2] = \"a\";\n\
+         static  __device__  __var_used__ const int __T1 = 7;\n\
+         static  __shared__ struct S tile[4];\n\
+         extern  __shared__ int dynamic[] __attribute__((__aligned__(32)));\n__asm__(\".align 2\");",
+    );
+    let kinds = Vec::from_iter(lowered.entities.iter().map(|it| (&it.symbol[..], it.kind)));
+    assert_eq!(
+        kinds,
+        [
+            ("S", Kind::Type),
+            ("F", Kind::Type),
+            ("f", Kind::OutOfLineFunction),
+            ("g", Kind::Function),
+            ("table", Kind::Constant),
+            ("pointer", Kind::Variable),
+            ("__T0", Kind::Constant),
+            ("__T1", Kind::Variable),
+            ("tile", Kind::StaticShared),
+            ("dynamic", Kind::DynamicShared(32)),
+        ]
+    );
+}
+
+#[test]
+fn a_form_that_is_not_known_is_an_error() {
+    for text in
+        ["int (name)(int) { }", "void __name__(int x) { }", "int x", "typedef int T; int T;"]
+    {
+        assert!(Lowered::read(text.as_bytes(), b"").is_err(), "{text}");
+    }
+}
+
+#[test]
+fn numbers_of_generated_names_and_unused_code_do_not_count() {
+    let local = |name: &str| format!("int {name}; {name} = 1; (*p) = {name};");
+    for (uncut, cut) in [
+        (["", &local("__T7")[..]], ["", &local("__T0")[..]]),
+        (
+            ["", &local("__cuda_local_var_9_5_non_const_x")],
+            ["", &local("__cuda_local_var_2_5_non_const_x")],
+        ),
+        (["int other(void){ return 1; }", "(*p) = 1;"], ["", "{ (*p) = 1; }"]),
+        // Here the kernel's parameter hides the function.
+        (["int p(void){ return 1; }", "(*p) = 1;"], ["", "(*p) = 1;"]),
+        (["struct S; struct S { int x; };", "(struct S *)p;"], ["struct S;", "(struct S *)p;"]),
+    ] {
+        assert!(is_same(uncut, cut), "{uncut:?}");
+    }
+}
+
+#[test]
+fn any_difference_in_what_a_kernel_uses_counts() {
+    let size = "(*p) = sizeof(struct S);";
+    for (uncut, cut) in [
+        (["", "(*p) = 1;"], ["", "(*p) = 2;"]),
+        (["", "(*p) = (1 <= 2);"], ["", "(*p) = (1 >= 2);"]),
+        (["", "int __T1; int __T2; (*p) = __T1;"], ["", "int __T1; int __T2; (*p) = __T2;"]),
+        (["", "\n#pragma unroll 2\nfor (;;) {}"], ["", "\n#pragma unroll 4\nfor (;;) {}"]),
+        (["", "int i; { int i; } (*p) = i;"], ["", "int i; { int i; (*p) = i; }"]),
+        (["int f(void){ return 1; }", "f();"], ["int f(void){ return 2; }", "f();"]),
+        (
+            ["int f(void){ return 1; }", "{ int f; } f();"],
+            ["int f(void){ return 2; }", "{ int f; } f();"],
+        ),
+        (["int f(void){ return 1; }", "f();"], ["int f(void);", "f();"]),
+        (["int f(void);", "f();"], ["int g(void);", "g();"]),
+        (["int a; int b;", "a = b;"], ["int a; int b;", "b = a;"]),
+        (["const int t[1] = {1};", "t[0];"], ["const int t[1] = {2};", "t[0];"]),
+        (["enum E { A = 1};", "A;"], ["enum E { A = 2};", "A;"]),
+        (
+            ["#pragma pack(1)\nstruct S { int x; };\n#pragma pack()", size],
+            ["struct S { int x; };", size],
+        ),
+        (
+            ["__shared__ int a; __shared__ int b;", "a = b;"],
+            ["__shared__ int b; __shared__ int a;", "a = b;"],
+        ),
+    ] {
+        assert!(is_same(uncut, uncut) && !is_same(uncut, cut), "{uncut:?}");
+    }
+}

@@ -1,0 +1,206 @@
+//! Writes the text of the signature probe.
+
+use crate::cpp::lexer::{Directives, Token, group_end, lex};
+use crate::cpp::words::*;
+use crate::cpp::{Body, Item, Kept, Kernel, Lines, Source, find};
+use std::collections::{BTreeMap, BTreeSet};
+
+const SEE_TYPES: &str = include_str!("see_types.cuh");
+
+/// How much of a file a probe compiles, cheapest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Extent {
+    /// Every declaration of the user's, and those of libraries that it spells.
+    Declarations,
+    /// All but the bodies of kernels.
+    AllButKernels,
+    /// All of it.
+    Everything,
+}
+
+/// What a probe must describe in full, at some cost.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Questions {
+    /// For the kernels with each unqualified name, these parameters, or with `None` all.
+    pub kernels: BTreeMap<String, BTreeSet<Option<String>>>,
+    /// The types of these variables.
+    pub globals: BTreeSet<String>,
+    /// These fields, in whichever of those types has one.
+    pub fields: BTreeSet<String>,
+}
+
+/// The text that makes the compiler describe the kernels and variables of `source`.
+pub(super) fn text(source: &Source, extent: Extent, questions: &Questions) -> Vec<u8> {
+    let (kept, with_body) = selection(source, |_| true, extent);
+    let body = |index, kernel: &Kernel| {
+        let wanted = questions.kernels.get(&kernel.name);
+        let uses =
+            wanted.map(|wanted| uses_of_parameters(source, kernel, wanted)).unwrap_or_default();
+        match with_body.contains(&index) {
+            true if uses.is_empty() => Body::Own,
+            true => Body::Between(uses, String::new()),
+            false => Body::Other(uses),
+        }
+    };
+    let (prelude, ending) = questions.frame();
+    let lines = if extent == Extent::Declarations { Lines::Dropped } else { Lines::Kept };
+    [without_grid_constants(source.cut(&prelude, &kept, lines, body).bytes), ending.into_bytes()]
+        .concat()
+}
+
+/// The user's part of a probe of the kernels `names`. Where it is equal, so are their signatures.
+pub(super) fn users_text(source: &Source, names: &BTreeSet<&str>) -> Vec<u8> {
+    let (mut kept, with_body) =
+        selection(source, |name| names.contains(name), Extent::Declarations);
+    for (kept, _) in kept.iter_mut().zip(&source.items).filter(|(_, item)| item.is_library) {
+        *kept = Kept::Dropped;
+    }
+    let body = |index, _: &Kernel| match with_body.contains(&index) {
+        true => Body::Own,
+        false => Body::Other(String::new()),
+    };
+    source.cut("", &kept, Lines::Dropped, body).bytes
+}
+
+/// The items that a probe keeps, and the kernels that keep their bodies since those may instantiate others.
+fn selection(
+    source: &Source,
+    wanted: impl Fn(&str) -> bool,
+    extent: Extent,
+) -> (Vec<Kept>, BTreeSet<usize>) {
+    let kernels = source.kernels().filter(|(_, kernel)| wanted(&kernel.name));
+    let kernels = Vec::from_iter(kernels.map(|(index, _)| index));
+    let templates =
+        Vec::from_iter(source.kernels().filter(|(_, it)| it.is_template).map(|(index, _)| index));
+    let mut with_body = BTreeSet::from_iter(kernels.iter().copied());
+    if extent < Extent::Everything {
+        let is_device_helper =
+            |item: &Item| item.kernel.is_none() && !item.is_plain_host_code && !item.is_library;
+        let parents = source.leading_to(templates.iter().copied(), is_device_helper);
+        with_body.retain(|index| parents.contains(index));
+    }
+    if extent > Extent::Declarations {
+        return (vec![Kept::Defined; source.items.len()], with_body);
+    }
+    let others = source.items.iter().enumerate().filter(|&(index, item)| {
+        index >= source.compiled_items
+            || (!item.is_library && !templates.is_empty() && item.is_plain_host_code)
+    });
+    let roots = source.instantiators(&kernels).into_iter().chain(others.map(|(index, _)| index));
+    (source.select(roots, |index| with_body.contains(&index)), with_body)
+}
+
+impl Questions {
+    /// What stands before the user's text and after it.
+    fn frame(&self) -> (String, String) {
+        if self.kernels.is_empty() && self.globals.is_empty() {
+            return Default::default();
+        }
+        let follow = self.fields.iter().enumerate().map(|(number, name)| {
+            format!(
+                "template <class T> __attribute__((device)) auto __cuda_build_field{number}(T*, int) -> \
+                 decltype(void((decltype(T::{name})*)0)) {{ __cuda_build_see((decltype(T::{name})*)0, 0); }}\n\
+                 template <class T> __attribute__((device)) void __cuda_build_field{number}(T*, long) {{}}\n"
+            )
+        });
+        let calls =
+            (0..self.fields.len()).map(|number| format!("__cuda_build_field{number}((T*)0, 0);"));
+        let prelude = SEE_TYPES
+            .replace("FOLLOW_FIELDS", &String::from_iter(follow))
+            .replace("SEE_FIELDS", &String::from_iter(calls));
+        let see = |name: &String| format!("__cuda_build_see((__typeof__({name})*)0, 0);");
+        let globals = String::from_iter(self.globals.iter().map(see));
+        (
+            prelude,
+            format!(
+                "\nextern \"C\" __attribute__((global)) void __cuda_build_globals() {{ {globals} }}\n"
+            ),
+        )
+    }
+}
+
+/// Statements that use the `wanted` parameters of `kernel`.
+fn uses_of_parameters(
+    source: &Source,
+    kernel: &Kernel,
+    wanted: &BTreeSet<Option<String>>,
+) -> String {
+    let text = &source.text[kernel.params.clone()];
+    let tokens = lex(text, Directives::Whole).tokens;
+    let statement = |(name, is_pack): (Token, bool)| {
+        let name = String::from_utf8_lossy(&text[name.span()]).into_owned();
+        let dots = if is_pack { "..." } else { "" };
+        let statement = format!("{{ int uses[] = {{0, __cuda_build_use({name}){dots}}}; }}");
+        (wanted.contains(&None) || wanted.contains(&Some(name))).then_some(statement)
+    };
+    parameter_names(&tokens).into_iter().filter_map(statement).collect()
+}
+
+/// The names in a parameter list with its parentheses, and whether each is a pack.
+fn parameter_names(tokens: &[Token]) -> Vec<(Token, bool)> {
+    const TYPE_WORDS: [&[u8]; 7] =
+        [b"int", b"long", b"short", b"char", b"double", b"unsigned", b"__int128"];
+    const QUALIFIERS: [&[u8]; 8] = [
+        b"const",
+        b"volatile",
+        b"struct",
+        b"class",
+        b"enum",
+        b"union",
+        b"typename",
+        b"__restrict__",
+    ];
+    let is_among = |found: Word, names: &[&[u8]]| names.iter().any(|name| word(name) == found);
+    let (mut names, mut at, mut angles) = (Vec::new(), 1, 0);
+    let (mut name, mut has_type, mut in_default) = (None, false, false);
+    while let Some(&token) = tokens.get(at) {
+        let before = tokens[at - 1].word;
+        match token.word {
+            LESS if !in_default => angles += 1,
+            GREATER if !in_default => angles -= 1,
+            _ if angles > 0 => {}
+            COMMA | CLOSE_PAREN => {
+                names.extend(name.take());
+                (has_type, in_default) = (false, false);
+            }
+            EQUALS => in_default = true,
+            SCOPE if !in_default => (name, has_type) = (None, false),
+            ATTRIBUTE | DECLSPEC => {}
+            found if in_default || !is_identifier(found) || is_among(found, &QUALIFIERS) => {}
+            found if has_type && !is_among(found, &TYPE_WORDS) => {
+                name = Some((token, before == DOT))
+            }
+            _ => has_type = true,
+        }
+        at = group_end(tokens, at);
+    }
+    names
+}
+
+/// The debug information of a kernel leaves out its `__grid_constant__` parameters.
+fn without_grid_constants(mut text: Vec<u8>) -> Vec<u8> {
+    const MARK: &[u8] = b"__attribute__((grid_constant))";
+    let mut at = 0;
+    while let Some(found) = find(&text[at..], &MARK[15..]).map(|found| at + found) {
+        at = found + MARK.len() - 15;
+        if text[..at].ends_with(MARK) {
+            text[at - MARK.len()..at].fill(b' ');
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_names_of_parameters() {
+        let text = "(const __attribute__((grid_constant)) P p, unsigned int, const a::B<1, 2>* __restrict__ q, \
+                    typename T::U, struct S, float v[4], void (*f)(int x), long n = X<a, b>::c, A... rest)";
+        let names = parameter_names(&lex(text.as_bytes(), Directives::Whole).tokens);
+        let names: Vec<_> =
+            names.iter().map(|(token, is_pack)| (&text[token.span()], *is_pack)).collect();
+        assert_eq!(names, [("p", false), ("q", false), ("v", false), ("n", false), ("rest", true)]);
+    }
+}

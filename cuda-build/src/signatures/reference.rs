@@ -1,0 +1,77 @@
+//! What the front end makes of the uncut file. Probes and shards are held against it.
+
+use crate::config::Unit;
+use crate::cpp::{Body, Kept, Kernel, Lines, Source};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Label, Stage, parallel_map};
+use crate::inspect::{Lowered, diagnostics};
+use crate::steps::Session;
+use crate::toolkit::{Mode, Version};
+use cuda_model::Arch;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The first toolkit with `-fdevice-syntax-only`.
+const CHECKS_SYNTAX: Version = Version(12, 8, 0);
+
+/// The uncut file on one architecture.
+pub(crate) struct Reference {
+    /// An error says why it cannot be read. Then no cut text can be trusted.
+    pub lowered: Result<Lowered, String>,
+    pub warnings: Vec<String>,
+}
+
+impl Reference {
+    /// From a run of the front end on the uncut text.
+    pub fn new(lowered: Result<Lowered, String>, log: &str) -> Self {
+        Self { lowered, warnings: diagnostics::messages(log) }
+    }
+
+    /// Runs the front end, without code generation, on each of `sources`. Its errors are nvcc's own.
+    pub fn of_each<'a>(
+        session: &Session,
+        unit: &Unit,
+        sources: impl IntoIterator<Item = (Arch, &'a Source)>,
+    ) -> Result<BTreeMap<Arch, Arc<Self>>> {
+        let mut runs = Vec::<(&Source, Vec<Arch>)>::new();
+        for (arch, source) in sources {
+            match runs.iter_mut().find(|(other, _)| other.text == source.text) {
+                Some((_, archs)) => archs.push(arch),
+                None => runs.push((source, vec![arch])),
+            }
+        }
+        let references = parallel_map(&runs, session.width(), |(source, archs)| {
+            Self::of(session, unit, archs[0], source).map(Arc::new)
+        })?;
+        let served = runs.iter().zip(&references);
+        Ok(served
+            .flat_map(|((_, archs), it)| archs.iter().map(|&arch| (arch, it.clone())))
+            .collect())
+    }
+
+    fn of(session: &Session, unit: &Unit, arch: Arch, source: &Source) -> Result<Self> {
+        let mode =
+            if session.nvcc.toolkit.version < CHECKS_SYNTAX { Mode::Build } else { Mode::Check };
+        let recipe = session.nvcc.recipe(&unit.flags, arch, mode)?;
+        let title = unit.title();
+        let check = |text: &[u8]| {
+            session.compile(Stage::Check, Label::urgent(&title).on(arch), &recipe, text, false)
+        };
+        let product = match check(&source.text) {
+            // `only` can leave out kernels that do not compile. Then nvcc has no code to differ from.
+            Err(error) if error.kind() == ErrorKind::Compile && unit.only.is_some() => {
+                let body = |_, kernel: &Kernel| match unit.wants(&kernel.name) {
+                    true => Body::Own,
+                    false => Body::Other(String::new()),
+                };
+                check(
+                    &source
+                        .cut("", &vec![Kept::Defined; source.items.len()], Lines::Kept, body)
+                        .bytes,
+                )
+            }
+            result => result,
+        }?;
+        Ok(Self::new(session.lowered(&product), &product.log))
+    }
+}

@@ -1,0 +1,215 @@
+//! Which kernels are compiled together.
+//!
+//! The plan never depends on the machine. Kernels hang in a binary trie of their names, and a shard is
+//! a subtree that is light enough. Editing or adding a kernel therefore changes only the shard that
+//! holds it, and kernels with like names, which tend to share helpers, stay together.
+
+use super::sharing::{Member, Sharing};
+use crate::config::Unit;
+use crate::cpp::words::word;
+use crate::cpp::{Kept, Source};
+use crate::signatures::{Api, Survey};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
+const SHARD_WEIGHT: u64 = 32_000;
+/// With this many tokens of library code to parse again, a shard must weigh as much more to pay.
+const LIBRARY_TOKENS: u64 = 1 << 16;
+/// The most shards that one template is divided into.
+const MAX_PARTS: u64 = 8;
+/// What each kernel weighs besides its tokens.
+const KERNEL_WEIGHT: u64 = 150;
+/// The same for a kernel of CUB or Thrust, whose code is not counted.
+const LIBRARY_KERNEL_WEIGHT: u64 = 2 * SHARD_WEIGHT;
+/// Unrolling doubles a kernel's weight where its tokens times its `#pragma unroll`s come to this.
+const UNROLL_SCALE: u64 = 16_000;
+
+/// The kernels with one unqualified name: overloads, or the instantiations of a template.
+#[derive(Clone, Copy, Debug, Default)]
+struct Group {
+    /// A guess at the time that they all take to compile.
+    weight: u64,
+    count: u64,
+    /// Its instantiations can go into different shards.
+    is_divisible: bool,
+}
+
+/// Kernels that are compiled, cached and loaded together.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// Unqualified names, in order.
+    pub kernels: Vec<String>,
+    /// `(i, n)` takes the template instantiations whose hash is `i` modulo `n`.
+    pub part: (u64, u64),
+    pub weight: u64,
+    /// The symbols of the writable variables that live in its image, and in no other.
+    pub globals: BTreeSet<String>,
+}
+
+/// The weights of a file's kernels, and how much one shard may hold.
+pub(crate) struct Planner {
+    groups: BTreeMap<String, Group>,
+    shard_weight: u64,
+    kernels_per_shard: Option<u64>,
+}
+
+impl Planner {
+    /// Weighs the wanted kernels of `api`, each as heavy as it is on any architecture.
+    pub fn new(unit: &Unit, survey: &Survey, api: &Api) -> Self {
+        let mut groups = BTreeMap::<String, Group>::new();
+        for (arch, probed) in &api.by_arch {
+            let source = &survey.texts[arch].source;
+            let mut counts = BTreeMap::<&str, u64>::new();
+            for kernel in probed.kernels.values().filter(|kernel| unit.wants(&kernel.base)) {
+                *counts.entry(&kernel.base).or_default() += 1;
+            }
+            for (index, kernel) in source.kernels() {
+                let Some(&count) = counts.get(&kernel.name[..]) else { continue };
+                let group = groups.entry(kernel.name.clone()).or_default();
+                group.weight = group.weight.max(weight(source, index) * count);
+                group.count = group.count.max(count);
+                group.is_divisible |= kernel.is_template;
+            }
+        }
+        // The highest architecture's text stands for all, so that weights do not depend on the targets.
+        let scale = survey.sources().next_back().map_or(1, |(_, source)| scale(source));
+        Self {
+            groups,
+            shard_weight: scale * SHARD_WEIGHT,
+            kernels_per_shard: unit.kernels_per_shard,
+        }
+    }
+
+    /// The same, with no limit on what one shard holds.
+    pub fn unlimited(self) -> Self {
+        Self { kernels_per_shard: Some(u64::MAX), ..self }
+    }
+
+    /// Divides the kernels, keeping together those that share something.
+    pub fn plan(&self, sharing: &Sharing) -> Vec<Shard> {
+        // Kernels that share something hang in the trie under the first of their names.
+        let mut merged = BTreeMap::<Member, (Vec<&String>, Group)>::new();
+        for (name, group) in &self.groups {
+            let member = Member::Kernels(name.clone());
+            let (names, sum) = merged.entry(sharing.leader(&member)).or_default();
+            names.push(name);
+            sum.weight += group.weight;
+            sum.count += group.count;
+            sum.is_divisible = group.is_divisible && !sharing.is_tied(&member);
+        }
+        let mut leaves = Vec::from_iter(merged.values());
+        leaves.sort_by_cached_key(|(names, _)| path(names[0]));
+        let mut shards = Vec::new();
+        let mut pending = vec![&leaves[..]];
+        while let Some(range) = pending.pop().filter(|range| !range.is_empty()) {
+            let weight: u64 = range.iter().map(|(_, group)| group.weight).sum();
+            let count: u64 = range.iter().map(|(_, group)| group.count).sum();
+            let needed = match self.kernels_per_shard {
+                Some(most) => count.div_ceil(most.max(1)),
+                None => weight.div_ceil(self.shard_weight),
+            };
+            if let Some(at) = fork(range).filter(|_| needed > 1) {
+                pending.extend([&range[at..], &range[..at]]);
+                continue;
+            }
+            // Each part of a template parses all the code that instantiates it, so parts are few,
+            // and fewer still where that code is long.
+            let most_parts = if count > 256 { MAX_PARTS / 2 } else { MAX_PARTS };
+            let parts = match range {
+                [(_, group)] if group.is_divisible => {
+                    1 << needed.min(count).clamp(1, most_parts).ilog2()
+                }
+                _ => 1,
+            };
+            let names = range.iter().flat_map(|(names, _)| names);
+            let mut kernels = Vec::from_iter(names.map(|&name| name.clone()));
+            kernels.sort();
+            shards.extend((0..parts).map(|part| Shard {
+                kernels: kernels.clone(),
+                part: (part, parts),
+                weight: weight / parts,
+                globals: BTreeSet::new(),
+            }));
+        }
+        for global in sharing.globals() {
+            // A variable that no kernel uses is still there for the host, in the first image.
+            let leader = sharing.leader(&Member::Global(global.clone()));
+            let user = merged.get(&leader).map(|(names, _)| names[0]);
+            let home =
+                shards.iter_mut().find(|it| user.is_none_or(|name| it.kernels.contains(name)));
+            home.into_iter().for_each(|shard| _ = shard.globals.insert(global.clone()));
+        }
+        shards
+    }
+}
+
+/// A guess at the time that the item `kernel` takes to compile.
+fn weight(source: &Source, kernel: usize) -> u64 {
+    let code = source.own_code(kernel);
+    let tokens: u64 = code.iter().map(|&index| source.items[index].tokens as u64).sum();
+    let unrolls: u64 = code.iter().map(|&index| source.unrolls(index) as u64).sum();
+    // Unrolled loops multiply each other, and the more so the more code is in them.
+    let tenths = (10 * unrolls * tokens / UNROLL_SCALE).min(20);
+    let base = if source.items[kernel].is_library { LIBRARY_KERNEL_WEIGHT } else { KERNEL_WEIGHT };
+    base + tokens + tokens * tenths.pow(3) / 1000
+}
+
+/// How many times the usual weight the shards of `source` need, to pay for the library code that
+/// each parses. It is a power of two, so that edits seldom change it.
+fn scale(source: &Source) -> u64 {
+    let kernels = Vec::from_iter(source.kernels().map(|(index, _)| index));
+    let kept = source.select(source.instantiators(&kernels), |_| true);
+    let library =
+        source.items.iter().zip(kept).filter(|(it, kept)| it.is_library && *kept == Kept::Defined);
+    let tokens: u64 = library.map(|(item, _)| item.tokens as u64).sum();
+    (tokens / LIBRARY_TOKENS + 1).next_power_of_two()
+}
+
+/// The way to a kernel in the trie: the bits of a hash of each word of its name.
+fn path(name: &str) -> Vec<u64> {
+    // FNV gives words that differ in their last letter nearly the same high bits.
+    let mix = |hash: u64| (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    name.split('_').map(|part| mix(word(part.as_bytes()))).chain([0]).collect()
+}
+
+/// Where a subtree's kernels, in the order of their paths, part ways.
+fn fork(range: &[&(Vec<&String>, Group)]) -> Option<usize> {
+    let first = path(range.first()?.0[0]);
+    let last = path(range.last()?.0[0]);
+    let depth = first.iter().zip(&last).position(|(a, b)| a != b)?;
+    let bit = 1 << (first[depth] ^ last[depth]).ilog2();
+    Some(range.partition_point(|(names, _)| path(names[0])[depth] & bit == 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn plan(weights: &BTreeMap<String, u64>) -> Vec<Shard> {
+        let group = |weight| Group { weight, count: 1, is_divisible: false };
+        let groups = weights.iter().map(|(name, &weight)| (name.clone(), group(weight))).collect();
+        Planner { groups, shard_weight: SHARD_WEIGHT, kernels_per_shard: None }
+            .plan(&Sharing::default())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+        #[test]
+        fn a_new_kernel_changes_only_its_own_shard(
+            mut weights in prop::collection::btree_map("[a-f]{1,2}(_[a-c]){0,3}", 100..3000u64, 1..200),
+            new in "[a-f]{1,2}(_[a-d]){0,3}",
+        ) {
+            let before = plan(&weights);
+            let mut placed = Vec::from_iter(before.iter().flat_map(|shard| &shard.kernels));
+            placed.sort();
+            prop_assert!(placed.into_iter().eq(weights.keys()));
+            weights.entry(new).or_insert(500);
+            let after = plan(&weights);
+            prop_assert!(before.iter().filter(|shard| !after.contains(shard)).count() <= 1);
+        }
+    }
+}

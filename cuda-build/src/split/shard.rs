@@ -1,0 +1,252 @@
+//! Compiles one shard to PTX, and shows that the front end understood it as it does the uncut file.
+
+use super::messages::{self, QUIET_PRELUDE};
+use super::ptx_reuse::front_end_class;
+use super::ptx_uses::Uses;
+use super::{Failure, Shard};
+use crate::config::Unit;
+use crate::cpp::{Body, CutText, Kept, Kernel, Lines, Source, find};
+use crate::error::Result;
+use crate::exec::{Label, Stage, parallel_map};
+use crate::inspect::{Lowered, symbols};
+use crate::signatures::Survey;
+use crate::steps::Session;
+use crate::toolkit::Mode;
+use cuda_model::{Arch, ptx};
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// The comment in the PTX of a kernel whose body was left out. Such entries are deleted, so that a
+/// stray reference to one fails the shard.
+const STUB_MARK: &str = "cuda_build_stub";
+
+const INSTANCE_HASH: &str =
+    "__attribute__((device)) constexpr unsigned __cuda_build_hash(const char* s) {
+  unsigned h = 2166136261u;
+  while (*s) h = (h ^ (unsigned char)*s++) * 16777619u;
+  return h ^ h >> 16;
+}
+";
+
+/// Compiles the shards of one file.
+pub(crate) struct ShardCompiler<'a> {
+    pub session: &'a Session<'a>,
+    pub unit: &'a Unit,
+    pub survey: &'a Survey,
+    /// The file has no other shard, so this one has all of the user's code.
+    pub is_alone: bool,
+}
+
+/// One run of the front end, which serves all the architectures that would get the same PTX.
+pub(crate) struct Run<'a> {
+    /// Lowest first.
+    pub archs: Vec<Arch>,
+    text: CutText<'a>,
+}
+
+/// The PTX of a shard, without its stubs.
+pub(crate) struct ShardPtx {
+    text: Vec<u8>,
+    /// The identities of its kernels.
+    pub kernels: BTreeSet<String>,
+    /// The outline of `text`. Of its spans, only the target's still holds.
+    pub module: ptx::Module,
+    pub warnings: Vec<String>,
+    pub(super) uses: Uses,
+    lowered: Result<Lowered, String>,
+}
+
+impl<'a> ShardCompiler<'a> {
+    /// The runs that give `shard` for the `archs` which have any of it.
+    pub fn runs(&self, shard: &Shard, archs: &BTreeSet<Arch>) -> Result<Vec<Run<'a>>> {
+        let mut runs = Vec::<(Arch, Run)>::new();
+        for &arch in archs {
+            let source = &self.survey.built(arch).source;
+            let own = source.kernels().filter(|(_, kernel)| shard.has(&kernel.name));
+            let own = Vec::from_iter(own.map(|(index, _)| index));
+            if own.is_empty() && shard.globals.is_empty() {
+                continue;
+            }
+            let mut roots = source.instantiators(&own);
+            roots.extend(users_helpers(source).filter(|_| self.is_alone));
+            let kept = source.select(roots, |index| own.binary_search(&index).is_ok());
+            let recipe = self.session.nvcc.recipe(&self.unit.flags, arch, Mode::Build)?;
+            let lines = if recipe.setting.records_lines { Lines::Kept } else { Lines::Dropped };
+            let text = shard.text(source, &kept, lines);
+            let class =
+                front_end_class(arch, &text.bytes, &recipe, self.session.nvcc.toolkit.version);
+            match runs
+                .iter_mut()
+                .find(|(other, run)| *other == class && run.text.bytes == text.bytes)
+            {
+                Some((_, run)) => run.archs.push(arch),
+                None => runs.push((class, Run { archs: vec![arch], text })),
+            }
+        }
+        Ok(runs.into_iter().map(|(_, run)| run).collect())
+    }
+
+    /// The run that leaves out nothing but the bodies of other kernels.
+    pub fn full_run(&self, shard: &Shard, arch: Arch) -> Run<'a> {
+        let source = &self.survey.built(arch).source;
+        Run {
+            archs: vec![arch],
+            text: shard.text(source, &vec![Kept::Defined; source.items.len()], Lines::Kept),
+        }
+    }
+
+    /// Carries out `run`. Nothing may be made of the result before [`ShardPtx::check`] has passed.
+    pub fn compile(&self, shard: &Shard, run: &Run, label: Label) -> Result<ShardPtx, Failure> {
+        let session = self.session;
+        let arch = run.archs[0];
+        let recipe = session.nvcc.recipe(&self.unit.flags, arch, Mode::Build)?;
+        let product =
+            session.compile(Stage::Compile, label.on(arch), &recipe, &run.text.bytes, false)?;
+        let text = &product.bytes;
+        let mut module = ptx::Module::parse(text)
+            .map_err(|error| Failure::Whole(format!("its PTX cannot be read: {error}")))?;
+        let uses: Uses = session.remember(("uses", text), || Uses::of(text, &module));
+        let is_stub =
+            |entry: &ptx::Entry| find(&text[entry.span.clone()], STUB_MARK.as_bytes()).is_some();
+        let (stubs, entries): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut module.entries).into_iter().partition(is_stub);
+        let kernels =
+            BTreeSet::from_iter(entries.iter().map(|entry| symbols::identity(&entry.name)));
+        let mut deleted = Vec::from_iter(stubs.into_iter().map(|stub| (stub.name, stub.span)));
+        if !self.is_alone {
+            // Every shard declares every variable, and each copy would take memory of its own.
+            let used = uses.reach(kernels.iter().chain(&shard.globals));
+            let is_unused = |name: &str| !used.contains(&symbols::identity(name));
+            let variables = module.variables.extract_if(.., |it| is_unused(&it.name));
+            deleted.extend(variables.map(|it| (it.name, it.span)));
+            let functions = module.functions.extract_if(.., |it| is_unused(&it.name));
+            deleted.extend(functions.map(|it| (it.name, it.span)));
+        }
+        let names = BTreeSet::from_iter(deleted.iter().map(|(name, _)| name));
+        let prototypes = module.prototypes.iter().filter(|it| names.contains(&it.name));
+        let deleted = deleted.iter().map(|(_, span)| span).chain(prototypes.map(|it| &it.span));
+        let deleted = Vec::from_iter(deleted.cloned());
+        module.entries = entries;
+        Ok(ShardPtx {
+            // Debug information refers to the stubs, so there they stay.
+            text: if recipe.is_debug() { text.clone() } else { without(text, deleted) },
+            kernels,
+            module,
+            warnings: messages::of_code_generation(&run.text, &product.log),
+            uses,
+            lowered: session.lowered(&product),
+        })
+    }
+
+    /// Generates code for all of the user's functions but kernels, for the messages about those that
+    /// no kernel calls.
+    pub fn check_helpers(
+        &self,
+        archs: impl Iterator<Item = Arch>,
+        label: Label,
+    ) -> Result<Vec<String>> {
+        let mut texts = Vec::<(Arch, CutText)>::new();
+        for arch in archs {
+            let source = &self.survey.built(arch).source;
+            let device_code =
+                users_helpers(source).filter(|&it| !source.items[it].is_plain_host_code);
+            let kept = source.select(device_code, |_| false);
+            let text = source.cut(
+                QUIET_PRELUDE,
+                &kept[..source.compiled_items],
+                Lines::Dropped,
+                |_, _| Body::Other(String::new()),
+            );
+            if texts.iter().all(|(_, other)| other.bytes != text.bytes) {
+                texts.push((arch, text));
+            }
+        }
+        let warnings = parallel_map(&texts, self.session.width(), |(arch, text)| {
+            let recipe = self.session.nvcc.recipe(&self.unit.flags, *arch, Mode::Build)?;
+            let product =
+                self.session.compile(Stage::Check, label.on(*arch), &recipe, &text.bytes, false)?;
+            Ok(messages::of_code_generation(text, &product.log))
+        })?;
+        Ok(warnings.concat())
+    }
+}
+
+/// The user's items that are not kernels.
+fn users_helpers(source: &Source) -> impl Iterator<Item = usize> {
+    let items = source.items[..source.compiled_items].iter().enumerate();
+    items.filter(|(_, item)| !item.is_library && item.kernel.is_none()).map(|(index, _)| index)
+}
+
+impl Shard {
+    fn has(&self, name: &str) -> bool {
+        self.kernels.binary_search_by(|it| it[..].cmp(name)).is_ok()
+    }
+
+    fn text<'a>(&self, source: &'a Source, kept: &[Kept], lines: Lines) -> CutText<'a> {
+        let (part, parts) = self.part;
+        let stub = format!("asm volatile(\"trap; // {STUB_MARK}\");");
+        let body = |_, kernel: &Kernel| match self.has(&kernel.name) {
+            true if parts > 1 && kernel.is_template => Body::Between(
+                format!(
+                    "if constexpr (__cuda_build_hash(__PRETTY_FUNCTION__) % {parts} == {part})"
+                ),
+                format!("else {{ {stub} }}"),
+            ),
+            true if part == 0 => Body::Own,
+            _ => Body::Other(stub.clone()),
+        };
+        let prelude = [QUIET_PRELUDE, if parts > 1 { INSTANCE_HASH } else { "" }].concat();
+        source.cut(&prelude, &kept[..source.compiled_items], lines, body)
+    }
+}
+
+impl ShardPtx {
+    /// Its text in a file whose dynamic shared memory has the alignment `align`. ptxas rounds the
+    /// static shared memory of every kernel in a module to that, also for an array that none uses.
+    pub fn text_with(&self, align: Option<usize>) -> Vec<u8> {
+        let missing = align.filter(|_| self.module.dynamic_shared_aligns.is_empty());
+        let array = missing
+            .map(|align| format!("\n.extern .shared .align {align} .b8 __cuda_build_dynamic[];\n"));
+        [&self.text[..], array.unwrap_or_default().as_bytes()].concat()
+    }
+
+    /// Checks that it has the kernels and variables of `shard`, each as the `uncut` file has it.
+    pub fn check(&self, shard: &Shard, uncut: &Lowered) -> Result<(), Failure> {
+        let differs = |symbol: String| {
+            Failure::Whole(format!("{} would differ", symbols::path(&symbol).join("::")))
+        };
+        let cut = self.lowered.as_ref().map_err(|why| Failure::Whole(why.clone()))?;
+        // A part of a template has stubs for the instantiations of the other parts.
+        let is_there = |it: &String| {
+            self.kernels.contains(it) || (shard.part.1 > 1 && cut.kernels.contains_key(it))
+        };
+        if let Some(lost) =
+            uncut.kernels.keys().find(|it| shard.has(symbols::unqualified(it)) && !is_there(it))
+        {
+            return Err(Failure::Whole(format!("the kernel {lost} would be lost")));
+        }
+        let entities = uncut.entities.iter().enumerate();
+        let globals = entities
+            .filter(|(index, it)| shard.globals.contains(&it.symbol) && uncut.is_global(*index));
+        let symbols = self.kernels.iter().chain(globals.map(|(_, it)| &it.symbol));
+        uncut.same_code(cut, symbols.map(String::as_str)).map_err(differs)?;
+        match self.uses.calls_through_pointer {
+            true => Err(Failure::Whole("a kernel calls through a pointer".to_owned())),
+            false => Ok(()),
+        }
+    }
+}
+
+/// `text` without the `spans`, which are equal or apart.
+fn without(text: &[u8], mut spans: Vec<Range<usize>>) -> Vec<u8> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup();
+    let mut shorter = Vec::with_capacity(text.len());
+    let mut at = 0;
+    for span in spans {
+        shorter.extend_from_slice(&text[at..span.start]);
+        at = span.end;
+    }
+    shorter.extend_from_slice(&text[at..]);
+    shorter
+}

@@ -1,0 +1,166 @@
+//! Which kernels and variables must be in one image, as the compiler's output shows.
+//!
+//! The lowered code of the uncut file shows writable variables, `__shared__` variables and kernels that
+//! name each other before anything is optimised away. Only PTX shows which functions were not inlined
+//! and which addresses escape, so those are learnt from the shards, and the plan is then made again.
+
+use super::ShardPtx;
+use crate::config::Unit;
+use crate::inspect::{Kind, Lowered, symbols};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Something that lives in one image.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Member {
+    /// The kernels with this unqualified name.
+    Kernels(String),
+    /// The writable variable with this symbol.
+    Global(String),
+}
+
+/// What the PTX of earlier plans has shown.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The symbols that cannot be copied.
+    unique: BTreeSet<String>,
+    /// For each symbol, the kernels whose PTX reaches it.
+    users: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Findings {
+    pub fn add(&mut self, ptx: &ShardPtx) {
+        // A function that the optimiser specialised has a suffix after its symbol.
+        let originals = ptx.uses.unique.iter().filter_map(|it| it.split(['$', '.']).next());
+        self.unique.extend(originals.map(str::to_owned).chain(ptx.uses.unique.clone()));
+        for kernel in &ptx.kernels {
+            for symbol in ptx.uses.reach([kernel]).into_iter().filter(|&it| it != kernel) {
+                self.users.entry(symbol.clone()).or_default().insert(kernel.clone());
+            }
+        }
+    }
+}
+
+/// Sets of members that must stay together.
+#[derive(Default)]
+pub(crate) struct Sharing {
+    /// Each member that shares something, with a lesser one of its set, or with itself if it is the least.
+    parents: BTreeMap<Member, Member>,
+    globals: BTreeSet<String>,
+}
+
+impl Sharing {
+    /// `uncut` has the file's lowered code for each built architecture.
+    pub fn of<'a>(
+        unit: &Unit,
+        uncut: impl Iterator<Item = &'a Lowered>,
+        findings: &Findings,
+    ) -> Self {
+        let mut sharing = Self::default();
+        let kernel = |symbol: &str| Member::Kernels(symbols::unqualified(symbol).to_owned());
+        for lowered in uncut {
+            let kernels =
+                lowered.kernels.iter().filter(|(it, _)| unit.wants(symbols::unqualified(it)));
+            let mut roots =
+                BTreeMap::from_iter(kernels.map(|(symbol, &index)| (index, kernel(symbol))));
+            for index in (0..lowered.entities.len()).filter(|&index| lowered.is_global(index)) {
+                let symbol = &lowered.entities[index].symbol;
+                sharing.globals.insert(symbol.clone());
+                roots.insert(index, Member::Global(symbol.clone()));
+            }
+            for set in connected(lowered, &roots, &findings.unique) {
+                sharing.tie(set);
+            }
+        }
+        // Inline PTX can use a symbol that the lowered code does not show.
+        for (symbol, users) in &findings.users {
+            let global = sharing.globals.contains(symbol).then(|| Member::Global(symbol.clone()));
+            if global.is_some() || findings.unique.contains(symbol) {
+                sharing.tie(users.iter().map(|it| kernel(it)).chain(global).collect());
+            }
+        }
+        sharing
+    }
+
+    /// Joins `members`, each of which stands for one kernel or variable. A template's name is there
+    /// once for each instantiation.
+    fn tie(&mut self, members: Vec<Member>) {
+        let leaders = BTreeSet::from_iter(members.iter().map(|member| self.leader(member)));
+        if let Some(least) = leaders.first().filter(|_| members.len() > 1) {
+            for member in leaders.iter().chain(&members) {
+                self.parents.insert(member.clone(), least.clone());
+            }
+        }
+    }
+
+    /// The one member that stands for all that must stay with `member`.
+    pub(super) fn leader<'a>(&'a self, mut member: &'a Member) -> Member {
+        while let Some(parent) = self.parents.get(member).filter(|parent| *parent != member) {
+            member = parent;
+        }
+        member.clone()
+    }
+
+    /// Whether `member` shares something, if only among the instantiations of one template.
+    pub(super) fn is_tied(&self, member: &Member) -> bool {
+        self.parents.contains_key(member)
+    }
+
+    pub(super) fn globals(&self) -> &BTreeSet<String> {
+        &self.globals
+    }
+
+    /// Says in words that no kernel can leave the others.
+    pub fn describe(&self) -> String {
+        let global = self.parents.keys().find_map(|member| match member {
+            Member::Global(symbol) => {
+                Some(format!(", such as {}", symbols::path(symbol).join("::")))
+            }
+            Member::Kernels(_) => None,
+        });
+        format!(
+            "its kernels share variables{} or functions that are not inlined",
+            global.map_or(String::new(), |it| it + ",")
+        )
+    }
+}
+
+/// The sets of `roots` that reach one entity which cannot be copied.
+fn connected(
+    lowered: &Lowered,
+    roots: &BTreeMap<usize, Member>,
+    unique: &BTreeSet<String>,
+) -> Vec<Vec<Member>> {
+    let entities = &lowered.entities;
+    let is_live = lowered.reach(roots.keys().copied());
+    let mut users = vec![Vec::new(); entities.len()];
+    for index in (0..entities.len()).filter(|&index| is_live[index]) {
+        entities[index].uses().for_each(|used| users[used].push(index));
+    }
+    let is_unique = |&index: &usize| match entities[index].kind {
+        Kind::Kernel | Kind::Variable | Kind::StaticShared | Kind::OutOfLineFunction => true,
+        Kind::Function | Kind::Constant => unique.contains(&entities[index].symbol),
+        Kind::Type | Kind::DynamicShared(_) => false,
+    };
+    // Whatever leads to such an entity cannot be copied either.
+    let mut is_bound = vec![false; entities.len()];
+    let mut pending =
+        Vec::from_iter((0..entities.len()).filter(|&it| is_live[it]).filter(is_unique));
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut is_bound[index], true) {
+            pending.extend(&users[index]);
+        }
+    }
+    let mut sets = Vec::new();
+    for &root in roots.keys() {
+        let mut set = Vec::new();
+        pending.push(root);
+        while let Some(index) = pending.pop() {
+            if std::mem::take(&mut is_bound[index]) {
+                set.extend(roots.get(&index).cloned());
+                pending.extend(entities[index].uses().chain(users[index].iter().copied()));
+            }
+        }
+        sets.push(set);
+    }
+    sets
+}
