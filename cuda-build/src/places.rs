@@ -47,6 +47,11 @@ impl Places {
         self.root.join(self.argument(spelled))
     }
 
+    /// The package root, and `OUT_DIR` if there is one.
+    pub fn bases(&self) -> impl Iterator<Item = &Path> {
+        [self.root.as_path()].into_iter().chain(self.out_dir.as_deref())
+    }
+
     /// `OUT_DIR`, if a preprocessor writes it without escapes and so it can be found in its output.
     pub fn plain_out_dir(&self) -> Option<&str> {
         let is_plain = |c: char| c == ' ' || (c.is_ascii_graphic() && c != '"' && c != '\\');

@@ -1,12 +1,12 @@
 //! Entries on disk. Each is one file: a checksum, a line of JSON and a blob.
 
-use super::Key;
+use super::{Key, temporary};
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -57,6 +57,7 @@ impl Cache {
             cache.note(&error);
             cache.dir = None;
         }
+        cache.dir().into_iter().for_each(temporary::clear_abandoned);
         Ok(cache)
     }
 
@@ -92,12 +93,13 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, key: Key, value: &impl Serialize, blob: &[u8]) {
-        let Some(path) = self.path(key) else { return };
+        let Some((dir, path)) = self.dir().zip(self.path(key)) else { return };
         // JSON cannot hold a path that is not UTF-8. Such a step just runs again.
         let Ok(mut json) = serde_json::to_vec(value) else { return };
         json.push(b'\n');
         let parts = [Key::of((key, &json[..], blob)).bytes(), &json[..], blob].concat();
-        match publish(&path, &parts) {
+        let made = private_dirs().create(path.parent().unwrap_or(dir));
+        match made.and_then(|()| temporary::write(dir, &path, &parts)) {
             Ok(()) => _ = self.written.fetch_add(parts.len() as u64, Ordering::Relaxed),
             Err(error) => self.note(&error),
         }
@@ -115,16 +117,6 @@ impl Cache {
              set CUDA_BUILD_CACHE to a writable folder of your own, or to `off`"
         ));
     }
-}
-
-/// Readers see the whole entry or none of it.
-fn publish(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let dir = path.parent().unwrap_or(path);
-    private_dirs().create(dir)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 fn private_dirs() -> fs::DirBuilder {

@@ -28,7 +28,7 @@ impl Cache {
         value: &impl Serialize,
         blob: &[u8],
     ) {
-        if !inputs.volatile {
+        if !inputs.volatile && !inputs.incomplete {
             let version = Key::of((key, inputs));
             self.put(version, &(inputs, value), blob);
             let older = self.versions(key).into_iter().filter(|&other| other != version);

@@ -1,12 +1,13 @@
 //! The build script's side: `OUT_DIR` and the lines that Cargo reads.
 
 use super::folder::{self, Finished, MANIFEST};
+use super::watch::Watchlist;
 use super::{Provenance, archive};
 use crate::cache::Inputs;
 use crate::error::{Error, IoContext, Result};
 use crate::places::Places;
 use cuda_model::manifest::{HASH_VAR, Manifest, Module, PATH_VAR};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -24,18 +25,19 @@ pub(crate) struct Script {
     /// Our folder in `OUT_DIR`.
     pub dir: PathBuf,
     triple: String,
+    places: Places,
 }
 
 impl Script {
     /// The first build of a run clears what the last run left.
-    pub fn start(out_dir: &Path, triple: String) -> Result<Self> {
+    pub fn start(out_dir: &Path, triple: String, places: Places) -> Result<Self> {
         let (dir, mut modules) = (out_dir.join("cuda-build"), EARLIER.lock().unwrap());
         if modules.is_none() && dir.exists() {
             fs::remove_dir_all(&dir).doing("clear", &dir)?;
         }
         modules.get_or_insert_default();
         fs::create_dir_all(&dir).doing("create", &dir)?;
-        Ok(Self { dir, triple })
+        Ok(Self { dir, triple, places })
     }
 
     pub fn write(&self, new: &[Finished]) -> Result<Manifest> {
@@ -54,6 +56,11 @@ impl Script {
                 folder::replace(&self.dir.join(file), &bytes)?;
             }
         }
+        // Stored modules come with no inputs, so only this shows where a new header would outdate one.
+        let mut list = Watchlist::new(&self.places, &self.dir);
+        let absent = new.iter().flat_map(|finished| finished.provenance.absent());
+        absent.for_each(|path| list.add_missing(self.places.absolute(path)));
+        self.tell_paths(list)?;
         let (manifest, hash) = folder::write(&self.dir, modules, new)?;
         let path = self.dir.join(PROVENANCE);
         folder::replace(&path, &serde_json::to_vec(&provenance).doing("write", &path)?)?;
@@ -72,26 +79,19 @@ impl Script {
         others: Vec<PathBuf>,
         vars: &[&str],
     ) -> Result<()> {
-        let found = inputs
-            .lookups
-            .iter()
-            .filter(|(_, presence)| **presence == crate::cache::Presence::File);
-        let spelled = inputs.files.keys().chain(found.map(|(path, _)| path)).chain(&inputs.folders);
-        let paths = spelled.map(|path| places.absolute(path)).chain(others);
-        // Cargo would run the script every time for a path that is missing or that the build writes to.
-        let existing = paths
-            .filter_map(|path| path.ancestors().find(|path| path.exists()).map(Path::to_owned));
-        let out_dir = self.dir.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
-        let is_quiet = |path: &PathBuf| {
-            path.canonicalize().is_ok_and(|p| !p.starts_with(&out_dir) && !out_dir.starts_with(p))
-        };
-        for path in existing.collect::<BTreeSet<_>>().into_iter().filter(is_quiet) {
-            tell(
-                "rerun-if-changed",
-                line(path.strip_prefix(&places.root).ok().filter(|p| *p != "").unwrap_or(&path))?,
-            );
-        }
+        let mut list = Watchlist::new(places, &self.dir);
+        list.add_inputs(inputs);
+        others.into_iter().for_each(|path| list.add(path));
+        self.tell_paths(list)?;
         vars.iter().for_each(|var| tell("rerun-if-env-changed", var));
+        Ok(())
+    }
+
+    fn tell_paths(&self, list: Watchlist) -> Result<()> {
+        for path in list.finish() {
+            let inside = path.strip_prefix(&self.places.root).ok().filter(|rest| *rest != "");
+            tell("rerun-if-changed", line(inside.unwrap_or(&path))?);
+        }
         Ok(())
     }
 

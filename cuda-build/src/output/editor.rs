@@ -50,6 +50,7 @@ pub(crate) fn write(
     if std::fs::read(&path).is_ok_and(|old| old == json) {
         Ok(())
     } else {
+        crate::cache::temporary::clear_abandoned(&places.root);
         super::folder::replace(&path, &json)
     }
 }

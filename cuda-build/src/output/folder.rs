@@ -1,7 +1,7 @@
 //! The output folder: `manifest.json` and the fatbins that it names.
 
 use super::Provenance;
-use crate::cache::Key;
+use crate::cache::{Key, temporary};
 use crate::config::Unit;
 use crate::error::{IoContext, Result};
 use crate::pipeline::Built;
@@ -76,6 +76,7 @@ pub(crate) fn write_standalone(dir: &Path, modules: &[Finished]) -> Result<Manif
             .map(|image| image.file.clone())
             .collect()
     };
+    temporary::clear_abandoned(dir);
     let old = earlier(dir)?;
     let (manifest, _) = write(dir, Vec::new(), modules)?;
     for stale in old.map(|old| &files(&old) - &files(&manifest)).unwrap_or_default() {
@@ -86,7 +87,5 @@ pub(crate) fn write_standalone(dir: &Path, modules: &[Finished]) -> Result<Manif
 
 /// A build that is killed leaves the old file or the new one, never half of one.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    let written = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| _ = fs::remove_file(&partial)).doing("write", path)
+    temporary::write(path.parent().unwrap_or(path), path, bytes).doing("write", path)
 }

@@ -5,6 +5,7 @@ mod cargo;
 pub(crate) mod editor;
 mod folder;
 mod provenance;
+mod watch;
 
 pub(crate) use cargo::{PROVENANCE, Script};
 pub(crate) use folder::{Finished, MANIFEST, earlier, images, module, replace, write_standalone};

@@ -49,10 +49,17 @@ impl Provenance {
         // A header beside the package is not published with it.
         let differs = |(path, stored): &(&String, &Option<String>)| {
             let now = hash(path, &units[0], places);
-            now != **stored && (now.is_some() || !path.starts_with("../"))
+            // A missing folder stands for all the headers that were looked for in it.
+            let is_new_folder = stored.is_none() && places.absolute(path).is_dir();
+            is_new_folder || (now != **stored && (now.is_some() || !path.starts_with("../")))
         };
         let (path, _) = self.files.iter().find(differs)?;
         Some(format!("{} has changed", if path == SOURCE { &units[0].path } else { path }))
+    }
+
+    /// The places in the package where a header was looked for in vain.
+    pub(super) fn absent(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|(_, hash)| hash.is_none()).map(|(path, _)| path)
     }
 
     /// The files to watch.

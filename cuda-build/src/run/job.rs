@@ -47,7 +47,7 @@ impl Build {
             .out_dir
             .as_deref()
             .zip(triple)
-            .map(|(dir, triple)| Script::start(dir, triple))
+            .map(|(dir, triple)| Script::start(dir, triple, places.clone()))
             .transpose()?;
         Ok(Job { build: self, env, places, script })
     }
@@ -56,11 +56,11 @@ impl Build {
 impl Job<'_> {
     /// Runs `work` with a toolkit.
     pub fn asking<T>(&self, work: impl FnOnce(&Session) -> Result<T>) -> Result<T> {
-        let disk = Disk::new(self.places.clone());
-        let (cache, runner) = (Cache::open(&self.env)?, self.runner()?);
-        let nvcc = Nvcc::find(&self.env, &cache, &runner, &self.places.root)?;
         let scratch =
             self.script.as_ref().map_or_else(|| self.env.temp_dir(), |script| script.dir.clone());
+        let disk = Disk::new(self.places.clone(), &scratch);
+        let (cache, runner) = (Cache::open(&self.env)?, self.runner()?);
+        let nvcc = Nvcc::find(&self.env, &cache, &runner, &self.places.root)?;
         let result = work(&Session::new(&self.env, &cache, &runner, nvcc, disk, scratch));
         cache.trim();
         result

@@ -3,144 +3,91 @@
 //! A dependency file lists only the headers that were found. A build goes stale just as well when a
 //! header appears earlier on the search path, or where `__has_include` found none.
 
-use super::{Session, headers};
-use crate::cache::{Inputs, Presence};
+use super::directives::DirectiveList;
+use super::has_include::asked_headers;
+use super::search_path::{SearchPath, folder};
+use super::{Session, arguments};
+use crate::cache::{Audit, Disk, Inputs, Presence};
 use crate::config::Unit;
-use crate::cpp::{Include, Origin, Source, find};
+use crate::cpp::{Include, Origin, Source};
 use crate::places::OUT_DIR;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
-/// The folders that the preprocessor searches, as it prints them under `-v`.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct SearchPath {
-    quoted: Vec<String>,
-    angled: Vec<String>,
-    missing: Vec<String>,
-}
+/// The starts of options with which the preprocessor finds or reads files by other rules.
+const UNMODELLED_OPTIONS: [&str; 11] = [
+    "-I-",
+    "--include-barrier",
+    "-remap",
+    "-traditional",
+    "--traditional",
+    "-finput-charset",
+    "-fpch-preprocess",
+    "-include-pch",
+    "-fmodule",
+    "-ivfsoverlay",
+    "-F",
+];
 
-impl SearchPath {
-    /// Splits the preprocessor's log into the search path and its messages about the source.
-    pub fn split(log: &str) -> (Option<Self>, String) {
-        let Some((listing, messages)) = log.split_once("End of search list.\n") else {
-            return (None, log.to_owned());
-        };
-        let (mut path, mut list) = (Self::default(), None);
-        for line in listing.lines() {
-            if let Some(dir) = line.strip_prefix("ignoring nonexistent directory \"") {
-                path.missing.push(dir.trim_end_matches('"').to_owned());
-            } else if line.ends_with("search starts here:") {
-                list = Some(line.contains('<'));
-            } else if let (Some(is_angled), Some(dir)) = (list, line.strip_prefix(' '))
-                && dir != headers::PLACE
-            {
-                if is_angled { &mut path.angled } else { &mut path.quoted }.push(dir.to_owned());
-            }
-        }
-        let is_chatter = |line: &str| {
-            ["COMPILER_PATH=", "LIBRARY_PATH=", "COLLECT_"].iter().any(|c| line.starts_with(c))
-        };
-        (Some(path), messages.split_inclusive('\n').filter(|line| !is_chatter(line)).collect())
-    }
-}
-
-/// What a source file depends on that the preprocessor's output does not show.
-#[derive(Default)]
-pub(super) struct Scan {
-    /// The headers that it asks about.
-    asked: Vec<Include>,
-    /// It reads the clock, embeds a file, or asks about a header whose name a macro makes.
-    is_volatile: bool,
-}
-
-impl Scan {
-    fn of(text: &[u8], path: &String) -> Self {
-        let volatile: [&[u8]; 4] = [b"__TIME__", b"__DATE__", b"__TIMESTAMP__", b"#embed"];
-        let mut scan = Self {
-            is_volatile: volatile.iter().any(|word| find(text, word).is_some()),
-            asked: Vec::new(),
-        };
-        // Libraries wrap the operator in macros such as `_CCCL_HAS_INCLUDE`.
-        for word in [b"has_include", b"HAS_INCLUDE"] {
-            let mut rest = text;
-            while let Some(at) = find(rest, word) {
-                rest = &rest[at + word.len()..];
-                let call = rest
-                    .strip_prefix(b"_next")
-                    .unwrap_or(rest)
-                    .trim_ascii_start()
-                    .strip_prefix(b"(");
-                match call.map(<[u8]>::trim_ascii_start) {
-                    Some([b'<' | b'"', ..]) => scan.asked.extend(Include::parse(rest, Some(path))),
-                    Some(_) => scan.is_volatile = true,
-                    None => {}
-                }
-            }
-        }
-        scan
-    }
+/// Repeats the preprocessor's search for headers, and records what that finds.
+struct Search<'a> {
+    disk: &'a Disk,
+    audit: Audit<'a>,
+    path: &'a SearchPath,
+    /// When the preprocessor started.
+    started: SystemTime,
+    inputs: Inputs,
 }
 
 impl Session<'_> {
-    /// What preprocessing `unit` into `source`, with the arguments `args`, depended on.
+    /// What preprocessing `unit` into `source` depended on. The run had the arguments `args`, and began
+    /// at `started`.
     pub(super) fn inputs(
         &self,
         unit: &Unit,
         args: &[String],
         source: &Source,
-        search: Option<SearchPath>,
+        path: &SearchPath,
+        started: SystemTime,
     ) -> Inputs {
-        let command_line = Vec::from_iter(unit.all_defines().chain(args).cloned()).join(" ");
-        let volatile = search.is_none()
-            || source.files.is_empty()
-            || Scan::of(command_line.as_bytes(), &unit.path).is_volatile;
-        let mut inputs = Inputs { volatile, ..Inputs::default() };
-        // The header of an `-include` option is looked for in the root first.
-        let forced = args.windows(2).filter(|pair| pair[0] == "-include" || pair[0] == "-imacros");
-        let forced = Vec::from_iter(forced.map(|pair| Include {
-            name: pair[1].clone(),
-            from: Some(String::new()),
+        let disk = &self.disk;
+        let mut search =
+            Search { disk, audit: disk.audit(), path, started, inputs: Inputs::default() };
+        // Like a file with no folder, the command line has the root beside it.
+        let command_line = String::new();
+        let definitions = arguments::macro_definitions(unit, args);
+        let mut lists =
+            vec![(&command_line, Arc::new(DirectiveList::scan(definitions.as_bytes())))];
+        for (file, &origin) in source.files.iter().filter(|(file, _)| !file.starts_with('<')) {
+            lists.push((file, self.directives(file)));
+            search.read(file);
+            search.inputs.folders.extend((origin == Origin::User).then(|| folder(file).to_owned()));
+        }
+        // Without line markers, the output does not say what was read.
+        search.inputs.volatile |= source.files.is_empty()
+            || arguments::words(args)
+                .any(|arg| UNMODELLED_OPTIONS.iter().any(|it| arg.starts_with(it)));
+
+        let forced = arguments::values(args, &["-include", "--include", "-imacros", "--imacros"]);
+        let forced = Vec::from_iter(forced.into_iter().map(|name| Include {
+            name: name.to_owned(),
+            from: Some(command_line.clone()),
             next: false,
         }));
-        let search = search.unwrap_or_default();
-        let mut scans = Vec::new();
-        for (path, &origin) in source.files.iter().filter(|(path, _)| !path.starts_with('<')) {
-            let scan = self.scans.get(path.clone(), || {
-                Arc::new(Scan::of(&self.disk.read(path).unwrap_or_default(), path))
-            });
-            match self.disk.hash(path) {
-                Some(hash) => _ = inputs.files.insert(path.clone(), hash),
-                None => inputs.volatile = true,
-            }
-            inputs.volatile |=
-                self.disk.changed_meanwhile(path) || (origin == Origin::User && scan.is_volatile);
-            inputs.folders.extend((origin == Origin::User).then(|| folder(path).to_owned()));
-            scans.push(scan);
+        source.includes.iter().chain(&forced).for_each(|include| search.include(include));
+        match asked_headers(&Vec::from_iter(lists.iter().map(|(file, list)| (*file, &**list)))) {
+            Some(asked) => search.ask(&asked),
+            None => search.inputs.volatile = true,
         }
-        for dir in &search.missing {
-            inputs.lookups.insert(dir.clone(), Presence::Missing);
-        }
-        for include in
-            source.includes.iter().chain(&forced).chain(scans.iter().flat_map(|scan| &scan.asked))
-        {
-            let beside = include.from.as_deref().map(folder);
-            let quoted = search.quoted.iter().filter(|_| beside.is_some());
-            for dir in beside.into_iter().chain(quoted.chain(&search.angled).map(String::as_str)) {
-                if self.look(dir, &include.name, &mut inputs) && !include.next {
-                    break;
-                }
-            }
-        }
-        inputs
+        search.finish()
     }
 
     /// The header folders that the user names, as named and with links resolved, as gcc may print them.
     pub(super) fn own_dirs(&self, unit: &Unit, args: &[String]) -> Vec<String> {
-        const OPTIONS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
-        let values = args.iter().zip(args.iter().skip(1)).filter_map(|(arg, next)| {
-            let value = OPTIONS.iter().find_map(|option| arg.strip_prefix(option))?;
-            Some(PathBuf::from(if value.is_empty() { next } else { value }))
-        });
+        let options = ["-I", "--include-directory", "-isystem", "-iquote", "-idirafter"];
+        let values = arguments::values(args, &options).into_iter().map(PathBuf::from);
         let listed = ["CPATH", "CPLUS_INCLUDE_PATH"]
             .into_iter()
             .filter_map(|name| self.env.get(name))
@@ -169,31 +116,87 @@ impl Session<'_> {
         }
         dirs
     }
+}
 
-    /// Records whether `dir` has the header `name`. One missing folder stands for all below it.
-    fn look(&self, dir: &str, name: &str, inputs: &mut Inputs) -> bool {
-        let full = if Path::new(name).is_absolute() || dir == "." {
+impl Search<'_> {
+    /// Records the contents of `file`.
+    fn read(&mut self, file: &str) {
+        if !self.inputs.files.contains_key(file) {
+            let hash = self.disk.hash(file);
+            self.inputs.volatile |= hash.is_none() || self.audit.changed(file);
+            self.inputs.files.extend(hash.map(|hash| (file.to_owned(), hash)));
+        }
+    }
+
+    /// Records where `include` is not, and the file that it finds. The compiler names no file that it
+    /// skips, for an include guard or as a copy of one with `#pragma once`.
+    fn include(&mut self, include: &Include) {
+        for dir in self.path.of(include) {
+            if let (file, true) = self.look(dir, &include.name) {
+                self.read(&file);
+                if !include.next {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Records each place where `__has_include` may have looked for one of the `headers`.
+    fn ask(&mut self, headers: &BTreeSet<Include>) {
+        let path = self.path;
+        let places = headers.iter().flat_map(|it| path.of(it).map(|dir| (dir, &it.name)));
+        for (dir, name) in BTreeSet::from_iter(places) {
+            // A header that was asked about and then removed leaves no trace in the output.
+            self.inputs.volatile |= match self.look(dir, name) {
+                (file, true) => self.audit.changed(&file),
+                (missing, false) => self.audit.may_have_existed(&missing, self.started),
+            };
+        }
+    }
+
+    /// Records whether `dir` has the header `name`, and returns that with the path that decides it: one
+    /// missing folder stands for all below it.
+    fn look(&mut self, dir: &str, name: &str) -> (String, bool) {
+        let mut path = if Path::new(name).is_absolute() || dir == "." {
             name.to_owned()
         } else {
             format!("{dir}/{name}")
         };
-        let name_start = full.len() - name.len();
-        let folders = name.match_indices('/').map(|(at, _)| name_start + at).filter(|&end| end > 0);
-        for path in folders.chain([full.len()]).map(|end| &full[..end]) {
-            let presence = self.disk.presence(path);
-            if presence != Presence::Folder || path.len() == full.len() {
-                if !inputs.files.contains_key(path) && !inputs.lookups.contains_key(path) {
-                    inputs.volatile |=
-                        presence == Presence::File && self.disk.changed_meanwhile(path);
-                    inputs.lookups.insert(path.to_owned(), presence);
-                }
-                return presence == Presence::File && path.len() == full.len();
-            }
-        }
-        false
+        let name_start = path.len() - name.len();
+        let mut folders =
+            name.match_indices('/').map(|(at, _)| name_start + at).filter(|&end| end > 0);
+        let dead_end = folders.find(|&end| self.disk.presence(&path[..end]) != Presence::Folder);
+        path.truncate(dead_end.unwrap_or(path.len()));
+        let presence = self.note(&path);
+        (path, dead_end.is_none() && presence == Presence::File)
     }
-}
 
-fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+    fn note(&mut self, path: &str) -> Presence {
+        if self.inputs.files.contains_key(path) {
+            return Presence::File;
+        }
+        if let Some(&known) = self.inputs.lookups.get(path) {
+            return known;
+        }
+        let presence = self.disk.presence(path);
+        self.inputs.volatile |= self.audit.presence_changed(path);
+        self.inputs.lookups.insert(path.to_owned(), presence);
+        presence
+    }
+
+    fn finish(mut self) -> Inputs {
+        for dir in &self.path.missing {
+            self.inputs.volatile |= self.note(dir) == Presence::Folder;
+        }
+        let folders = self.path.folders();
+        self.inputs.volatile |= folders.iter().any(|dir| self.audit.changed(dir));
+        let Self { disk, mut inputs, .. } = self;
+        inputs.lookups.retain(|path, _| !inputs.files.contains_key(path));
+        let twins = disk.copies(inputs.files.keys()).into_iter().chain([folders]);
+        inputs.twins.extend(twins.map(|paths| {
+            let classes = disk.classes(&paths);
+            (paths, classes)
+        }));
+        inputs
+    }
 }

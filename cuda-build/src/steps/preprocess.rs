@@ -1,8 +1,8 @@
 //! The host compiler's preprocessor. It does not run when nothing that it could read has changed.
 
 use super::failure::failure;
-use super::lookups::SearchPath;
-use super::{Session, arguments, headers};
+use super::search_path::SearchPath;
+use super::{Session, arguments, headers, volatile};
 use crate::cache::{Inputs, Key};
 use crate::config::Unit;
 use crate::cpp::{PROBE_ONLY, Source, find};
@@ -15,6 +15,7 @@ use cuda_model::Arch;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 /// The variables that change what the host compiler's preprocessor reads or writes.
 const HOST_VARS: [&str; 9] = [
@@ -32,12 +33,25 @@ const HOST_VARS: [&str; 9] = [
 /// Hundreds of times the largest real text.
 const MAX_TEXT_BYTES: u64 = 1 << 30;
 
+/// What the preprocessor says about an error that is sure to come again from the same inputs.
+const LASTING_ERRORS: [&str; 2] = ["#error", "No such file or directory"];
+
 pub(crate) struct Preprocessed {
     /// If it failed, the text up to there.
     pub source: Source,
     pub inputs: Inputs,
     pub log: String,
     pub error: Option<Error>,
+}
+
+/// One run of the preprocessor.
+struct Run {
+    started: SystemTime,
+    success: bool,
+    /// Its messages about the source.
+    log: String,
+    search: Option<SearchPath>,
+    text: Vec<u8>,
 }
 
 impl Session<'_> {
@@ -83,13 +97,23 @@ impl Session<'_> {
         let (inputs, (success, log), source) = match self.cache.get_traced(key, &self.disk) {
             Some((inputs, said, text)) => (inputs, said, self.read(text, &own_dirs)),
             None => {
-                let (success, log, text) = self.run_preprocessor(unit, setting, tool, label)?;
-                let ((search, log), source) =
-                    (SearchPath::split(&log), self.read(text.clone(), &own_dirs));
-                let mut inputs = self.inputs(unit, &tool.args, &source, search);
+                let Run { started, success, log, search, mut text } =
+                    self.run_preprocessor(unit, setting, tool, label)?;
+                let is_host_code = arguments::device_arch(&tool.args).is_none();
+                let has_unseen_files = is_host_code && volatile::assembler_reads_files(&text);
+                if has_unseen_files {
+                    // Later steps are cached by this text, which does not show what the assembler reads.
+                    let unique = format!("static_assert(true, \"{started:?}\");\n");
+                    text.splice(..0, unique.into_bytes());
+                }
+                let source = self.read(text.clone(), &own_dirs);
+                let is_repeatable = success || LASTING_ERRORS.iter().any(|it| log.contains(it));
+                let is_incomplete = search.is_none() || !is_repeatable;
+                let mut inputs =
+                    self.inputs(unit, &tool.args, &source, &search.unwrap_or_default(), started);
                 inputs.folders.extend(own_dirs.iter().cloned());
-                // Only a refusal that the source spells out is sure to come again.
-                inputs.volatile |= !success && !log.contains("#error");
+                inputs.volatile |= has_unseen_files || volatile::reads_clock(&text);
+                inputs.incomplete = is_incomplete;
                 self.cache.put_traced(key, &inputs, &(success, &log), &text);
                 (inputs, (success, log), source)
             }
@@ -117,7 +141,7 @@ impl Session<'_> {
         setting: &Setting,
         tool: &Tool,
         label: Label,
-    ) -> Result<(bool, String, Vec<u8>)> {
+    ) -> Result<Run> {
         let (places, scratch) = (&self.disk.places, self.scratch()?);
         let (path, output, input) =
             (places.argument(&unit.path), scratch.path().join("out"), scratch.path().join("in"));
@@ -151,6 +175,7 @@ impl Session<'_> {
         let own_headers = headers::write(scratch.path())?;
         command.arg("-I").arg(&own_headers);
         let streams = Streams { input: wrapper.is_some().then_some(&input), output: Some(&output) };
+        let started = SystemTime::now();
         let finished = self.runner.run(Stage::Preprocess, label, &mut command, streams)?;
         if output.metadata().doing("read", &output)?.len() > MAX_TEXT_BYTES {
             return Err(Error::config(format!(
@@ -168,7 +193,8 @@ impl Session<'_> {
                 format!("\"{OUT_DIR}/").as_bytes(),
             );
         }
-        Ok((finished.success, log, text))
+        let (search, log) = SearchPath::split(&log);
+        Ok(Run { started, success: finished.success, log, search, text })
     }
 }
 

@@ -1,7 +1,7 @@
 //! What all the steps of one build share.
 
-use super::lookups::Scan;
-use crate::cache::{Cache, Disk};
+use super::directives::DirectiveList;
+use crate::cache::{Cache, Disk, temporary};
 use crate::config::Unit;
 use crate::cpp::Conditions;
 use crate::env::Env;
@@ -9,7 +9,7 @@ use crate::error::{IoContext, Result};
 use crate::exec::{OnceMap, Runner};
 use crate::toolkit::{Mode, Nvcc};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use tempfile::TempDir;
 
 pub(crate) struct Session<'a> {
@@ -20,7 +20,9 @@ pub(crate) struct Session<'a> {
     pub disk: Disk,
     /// Where tools write.
     scratch: PathBuf,
-    pub(super) scans: OnceMap<String, Arc<Scan>>,
+    /// This build's own folder in there, from when the first tool runs.
+    own_scratch: OnceLock<Result<temporary::Folder>>,
+    directives: OnceMap<String, Arc<DirectiveList>>,
     conditions: OnceMap<String, Arc<Conditions>>,
 }
 
@@ -33,6 +35,7 @@ impl<'a> Session<'a> {
         disk: Disk,
         scratch: PathBuf,
     ) -> Self {
+        temporary::clear_abandoned(&scratch);
         Self {
             env,
             cache,
@@ -40,7 +43,8 @@ impl<'a> Session<'a> {
             nvcc,
             disk,
             scratch,
-            scans: OnceMap::default(),
+            own_scratch: OnceLock::new(),
+            directives: OnceMap::default(),
             conditions: OnceMap::default(),
         }
     }
@@ -54,6 +58,13 @@ impl<'a> Session<'a> {
     pub fn conditions(&self, path: &str) -> Arc<Conditions> {
         self.conditions.get(path.to_owned(), || {
             Arc::new(Conditions::scan(&self.disk.read(path).unwrap_or_default()))
+        })
+    }
+
+    /// The directives of the file at `path` that can make the preprocessor look for headers.
+    pub(super) fn directives(&self, path: &str) -> Arc<DirectiveList> {
+        self.directives.get(path.to_owned(), || {
+            Arc::new(DirectiveList::scan(&self.disk.read(path).unwrap_or_default()))
         })
     }
 
@@ -74,9 +85,9 @@ impl<'a> Session<'a> {
 
     /// A folder for one run of a tool.
     pub(super) fn scratch(&self) -> Result<TempDir> {
-        tempfile::Builder::new()
-            .prefix("cuda-build-")
-            .tempdir_in(&self.scratch)
-            .doing("make a folder in", &self.scratch)
+        let make =
+            || temporary::Folder::new(&self.scratch).doing("make a folder in", &self.scratch);
+        let own = self.own_scratch.get_or_init(make).as_ref().map_err(Clone::clone)?.path();
+        tempfile::tempdir_in(own).doing("make a folder in", &self.scratch)
     }
 }

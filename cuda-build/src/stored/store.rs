@@ -1,6 +1,6 @@
 //! The stored files themselves.
 
-use crate::cache::Key;
+use crate::cache::{Key, temporary};
 use crate::config::Unit;
 use crate::error::{Error, IoContext, Result};
 use crate::output::{MANIFEST, PROVENANCE, Provenance, images, replace};
@@ -58,6 +58,7 @@ impl Store {
         let (path, old) = (self.path(root), self.open(root).ok().flatten());
         let dir = path.parent().unwrap_or(root);
         fs::create_dir_all(dir).doing("create", dir)?;
+        temporary::clear_abandoned(dir);
         if self == Self::Signatures {
             manifest.modules.iter_mut().for_each(without_code);
         }

@@ -84,3 +84,51 @@ fn it_stays_within_its_limit_and_keeps_the_newest() {
     }
     assert_eq!(build.try_compile().unwrap().timings.steps.len(), 0);
 }
+
+/// The names in `dir` of temporary files and folders.
+fn temporaries(dir: &std::path::Path) -> Vec<String> {
+    let names = fs::read_dir(dir).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.contains("temporary")).collect()
+}
+
+#[test]
+fn the_next_build_clears_what_a_killed_one_left_and_spares_one_that_runs() {
+    // The build to kill is this test again, in a process of its own.
+    if let Some(home) = std::env::var_os("KILLED_BUILD").map(PathBuf::from) {
+        let mut build = cuda_build::Build::new();
+        build
+            .root(home.join("src"))
+            .out_dir(home.join("out"))
+            .archs("sm_80")
+            .file("k.cu")
+            .compile();
+        unreachable!("its ptxas never ends");
+    }
+    let (project, mut build) = trivial();
+    let temp = project.path("temp");
+    fs::create_dir(&temp).unwrap();
+    build.env("TMPDIR", &temp);
+    let mut other = std::process::Command::new(std::env::current_exe().unwrap());
+    other.arg("cache::the_next_build_clears").stdout(std::process::Stdio::null());
+    other.env("KILLED_BUILD", project.path("")).env("TMPDIR", &temp);
+    other.env("CUDA_BUILD_CACHE", project.path("cache"));
+    let mut other =
+        other.env("CUDACXX", project.nvcc_with_ptxas("touch stuck; sleep 600")).spawn().unwrap();
+    while !project.path("stuck").exists() {
+        assert_eq!(other.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let in_use = temporaries(&temp);
+    let beside = build.try_compile().map(|_| temporaries(&temp));
+    other.kill().and_then(|()| other.wait()).unwrap();
+    assert_eq!(in_use.len(), 1);
+    assert_eq!(beside.unwrap(), in_use);
+
+    // A kill is too rarely in the middle of a write, so these stand for such files.
+    let folders = [temp, project.path("cache/steps"), project.path("out")];
+    for folder in &folders[1..] {
+        fs::write(folder.join(&in_use[0]), "half").unwrap();
+    }
+    build.try_compile().unwrap();
+    assert_eq!(folders.map(|folder| temporaries(&folder).len()), [0; 3]);
+}

@@ -149,3 +149,85 @@ fn a_library_refuses_budgets_and_warns_of_a_file_without_targets() {
         &["k.cu: warning: it gets no code", "k.cu: `compile_library` cannot check budgets"],
     );
 }
+
+/// A package that holds its `target` folder, whose script builds `k.cu` and counts its own runs.
+struct Counted(Project);
+
+impl Counted {
+    fn new(name: &str, head: &str) -> Self {
+        let script = r#"
+            let output = Build::new().archs("sm_90").file("k.cu").include("include").include("absent").compile();
+            let runs = std::fs::read_to_string("../runs").unwrap_or_default();
+            let image = &output.manifest.modules[0].variants[0].images[0].symbol;
+            std::fs::write("../runs", format!("{runs}{image}\n")).unwrap();"#;
+        Self(package(name, script, &format!("{head}\n{}", storing("V"))))
+    }
+
+    /// Builds, and returns the image of each run of the script in that.
+    fn build(&self) -> Vec<String> {
+        self.0.write("../runs", "");
+        let mut cargo = self.0.command(env!("CARGO"));
+        capture(cargo.arg("check").env("CARGO_TARGET_DIR", self.0.path("src/target"))).unwrap();
+        std::fs::read_to_string(self.0.path("runs")).unwrap().lines().map(str::to_owned).collect()
+    }
+
+    /// Requires that the script does not run before the shell commands `change`, and gives a new image after.
+    #[track_caller]
+    fn notices(&self, last: &mut Vec<String>, change: &str) {
+        assert_eq!(self.build(), [""; 0], "before {change}");
+        capture(self.0.command("sh").args(["-ec", change])).unwrap();
+        let new = self.build();
+        assert!(new.len() == 1 && new != *last, "{change}");
+        *last = new;
+    }
+}
+
+#[test]
+fn cargo_notices_new_headers_and_links_in_a_root_that_holds_its_target_folder() {
+    let head = "#include \"v.h\"\n#if __has_include(<d/more.h>)\n#undef V\n#define V 9\n#endif";
+    let package = Counted::new("rooted", head);
+    let project = &package.0;
+    for value in 1..=4 {
+        project.write(format!("../{value}/v.h"), format!("#define V {value}"));
+    }
+    std::os::unix::fs::symlink("../1", project.path("src/include")).unwrap();
+    let mut last = package.build();
+    package.notices(&mut last, "ln -sfn ../2 include");
+    // The moved file is older than the last build.
+    package.notices(&mut last, "mv ../3/v.h v.h");
+    package.notices(&mut last, "mkdir -p absent/d; touch absent/d/more.h");
+    package.notices(&mut last, "rm -r absent");
+
+    // Cargo cannot see this link change, nor the clock, so it has to run the script every time.
+    capture(project.command("ln").args(["-sf", "../4/v.h", "v.h"])).unwrap();
+    project.write("k.cu", format!("{head}\n{}", storing("V")));
+    let linked = package.build();
+    capture(project.command("ln").args(["-sf", "../1/v.h", "v.h"])).unwrap();
+    let relinked = package.build();
+    assert!(relinked.len() == 1 && relinked != linked);
+    project.write("k.cu", storing("__TIME__[7]"));
+    assert_eq!([package.build().len(), package.build().len()], [1, 1]);
+    project.write("k.cu", storing("1"));
+    assert_eq!([package.build().len(), package.build().len()], [1, 0]);
+}
+
+#[test]
+fn a_file_that_the_assembler_includes_is_read_again() {
+    let project = package("assembled", r#"Build::new().file("k.cu").compile_library("data");"#, "");
+    let data = project.path("data.bin");
+    project.write(
+        "k.cu",
+        format!(
+            r#"asm(".pushsection .rodata; .globl DATA; DATA: .inc" "bin \"{}\"; .popsection");"#,
+            data.display()
+        ),
+    );
+    project.write(
+        "src/main.rs",
+        r#"unsafe extern "C" { safe static DATA: u8; } fn main() { println!("data is {DATA}") }"#,
+    );
+    for byte in [1, 2] {
+        std::fs::write(&data, [byte]).unwrap();
+        assert_has(&run(&project, "sm_90"), &[&format!("data is {byte}")]);
+    }
+}
