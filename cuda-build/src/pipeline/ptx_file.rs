@@ -22,7 +22,7 @@ pub(super) fn read(session: &Session, unit: &Unit) -> Result<(Vec<u8>, ptx::Modu
     let module = ptx::Module::parse(&text).map_err(|error| {
         Error::compile(format!("{}:{}: error: {}", unit.path, error.line, error.message))
     })?;
-    let (newest, toolkit) = (newest_version(session)?, session.nvcc.toolkit.version);
+    let (newest, toolkit) = (newest_version(session, unit)?, session.nvcc.toolkit.version);
     if module.version > newest {
         return Err(Error::target(format!(
             "{} is PTX {}, but toolkit {toolkit} reads up to {newest}. Use a newer toolkit, or lower its `.version`",
@@ -33,9 +33,10 @@ pub(super) fn read(session: &Session, unit: &Unit) -> Result<(Vec<u8>, ptx::Modu
 }
 
 /// The version that the toolkit itself writes.
-fn newest_version(session: &Session) -> Result<ptx::Version> {
-    let recipe = session.nvcc.recipe(&[], session.nvcc.toolkit.archs[0], Mode::Build)?;
-    let empty = session.compile(Stage::Query, Label::urgent(""), &recipe, b"\n", true)?.bytes;
+fn newest_version(session: &Session, unit: &Unit) -> Result<ptx::Version> {
+    // The flags name the host compiler, without which nvcc answers nothing.
+    let recipe = session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?;
+    let empty = session.compile(Stage::Query, Label::urgent(""), &recipe, b"\n", false)?.bytes;
     let module = ptx::Module::parse(&empty)
         .map_err(|error| Error::toolkit(format!("cannot read the toolkit's PTX: {error}")))?;
     Ok(module.version)

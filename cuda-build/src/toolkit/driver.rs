@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::path::PathBuf;
+use std::process::Command;
 
 /// The variables that change nvcc's commands, apart from those with flags and those of its profile.
 const NVCC_VARS: [&str; 8] = [
@@ -70,13 +71,13 @@ impl<'a> Driver<'a> {
         Self { machine, nvcc, identity, environments: OnceMap::default() }
     }
 
-    /// Runs nvcc with `args`.
-    pub fn ask(&self, args: &[&str]) -> Result<Finished> {
+    /// What nvcc prints about itself for `option`, which no flag of the environment may change.
+    pub fn describe(&self, option: &str) -> Result<String> {
         let mut command = self.machine.env.command(&self.nvcc);
-        match self.identity {
-            Some(_) => self.machine.ask(command.args(args)),
-            None => self.machine.look_behind(command.args(args)),
+        for name in VariableFlags::names() {
+            command.env_remove(name);
         }
+        Ok(self.ask(command.arg(option))?.log)
     }
 
     /// What nvcc would run for the user's `flags`, followed by the build's own `request`.
@@ -133,9 +134,15 @@ impl<'a> Driver<'a> {
         Vec::from_iter(own.into_iter().chain(set.map(String::from)).chain([hidden])).join(", or ")
     }
 
+    fn ask(&self, command: &mut Command) -> Result<Finished> {
+        match self.identity {
+            Some(_) => self.machine.ask(command),
+            None => self.machine.look_behind(command),
+        }
+    }
+
     fn run_dry(&self, args: &[String]) -> Result<Dryrun> {
-        let args = ["--dryrun"].into_iter().chain(args.iter().map(String::as_str));
-        let answer = self.ask(&Vec::from_iter(args))?;
+        let answer = self.ask(self.machine.env.command(&self.nvcc).arg("--dryrun").args(args))?;
         let mut dryrun = Dryrun::parse(&answer.log);
         // A wrapper that filters nvcc's output can lose its exit status.
         if !answer.success || answer.log.contains("nvcc fatal") {

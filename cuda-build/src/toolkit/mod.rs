@@ -1,6 +1,7 @@
 //! Finds a CUDA toolkit and learns how it compiles.
 
 mod argument_files;
+mod check;
 mod driver;
 mod dryrun;
 mod environment;
@@ -14,7 +15,6 @@ mod remedy;
 mod script;
 mod setting;
 mod tool;
-mod verify;
 mod wrapper;
 
 pub(crate) use dryrun::SCRATCH;

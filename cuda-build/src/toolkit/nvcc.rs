@@ -1,9 +1,9 @@
 //! What a build asks of nvcc: its version, its architectures, and its commands for a set of flags.
 
+use super::check::{self, Surprise};
 use super::driver::Driver;
 use super::dryrun::SOURCE;
 use super::machine::{Dependencies, Machine};
-use super::verify::{self, Surprise};
 use super::{Location, Mode, Recipe, Script};
 use crate::cache::{Cache, Key, Stamp};
 use crate::env::Env;
@@ -128,12 +128,12 @@ impl<'a> Nvcc<'a> {
         options.extend((mode == Mode::Check).then(|| "-fdevice-syntax-only".to_owned()));
         let request = [&options[..], &["-fatbin".to_owned(), SOURCE.to_owned()]].concat();
         let dryrun = driver.dryrun(flags, &request)?;
-        verify::steps(&dryrun).map_err(refuse)?;
+        check::steps(&dryrun).map_err(refuse)?;
         let setting = driver.setting(&dryrun, flags)?;
         let options = [flags, &options].concat();
         let recipe = Recipe::new(&dryrun, setting, &driver.nvcc, &options, &driver.machine)?;
         let is_relocatable = flags.iter().any(|flag| flag == RELOCATABLE);
-        verify::arguments(&recipe, mode, is_relocatable).map_err(refuse)?;
+        check::arguments(&recipe, arch, mode, is_relocatable).map_err(refuse)?;
         Ok(recipe)
     }
 }
@@ -144,9 +144,9 @@ fn describe(driver: &Driver, location: &Location) -> Result<(Version, Vec<Arch>)
         let fix = "Set CUDA_HOME to a CUDA toolkit, 12.0 or later";
         Error::toolkit(format!("{nvcc} ({reason}) does not tell {what}. {fix}. It said:\n{log}"))
     };
-    let log = driver.ask(&["--version"])?.log;
+    let log = driver.describe("--version")?;
     let version = parse_version(&log).ok_or_else(|| unusable("its version", &log))?;
-    let log = driver.ask(&["--list-gpu-code"])?.log;
+    let log = driver.describe("--list-gpu-code")?;
     let mut archs: Vec<_> = log.lines().flat_map(str::parse).map(Code::arch).collect();
     archs.sort();
     if archs.is_empty() {

@@ -1,7 +1,7 @@
 //! Reads nvcc's flags as nvcc does, and refuses those that a build cannot honour.
 //!
 //! The flags themselves reach nvcc as they were written, so their meaning and precedence are nvcc's.
-//! An option that is not known here passes too: `verify` then checks the commands that come of it.
+//! An option that is not known here passes too: the commands that come of it are checked.
 
 mod refused;
 mod variables;
@@ -89,6 +89,10 @@ impl Flag {
         if self.option.is_empty() {
             let fix = "it is no option; add sources with `file`, and give each argument on its own";
             return Err(self.refusal(origin, fix));
+        }
+        // nvcc would take the build's own next argument for the value.
+        if self.spelling == self.option && takes_any_value(&self.option) {
+            return Err(self.refusal(origin, "it has no value; give one after it"));
         }
         if self.is("--relocatable-device-code -rdc") && self.value == "false" {
             return Ok(());

@@ -3,7 +3,7 @@
 use super::is_among;
 
 /// Long and short names, and their remedy.
-const REFUSED: [(&str, &str); 17] = [
+const REFUSED: [(&str, &str); 18] = [
     (
         "--gpu-architecture -arch --gpu-code -code --generate-code -gencode --prune -prune \
          --nvprune-options -Xnvprune",
@@ -60,6 +60,7 @@ const REFUSED: [(&str, &str); 17] = [
          --fdevice-time-trace-granularity -fdevice-time-trace-granularity",
         "nvcc does not run the steps itself; `timings` in the build's result has the time of each",
     ),
+    ("--jobserver -jobserver", "the build shares Cargo's jobserver by itself; `jobs` sets a limit"),
     ("--dryrun -dryrun", "the build must run the commands; `--verbose` lists them"),
     (
         "--fdevice-syntax-only -fdevice-syntax-only --skip-ptx-semantics-check -skip-ptx-semantics-check",

@@ -6,13 +6,11 @@
 use super::dryrun::{Dryrun, INPUT, OUTPUT};
 use super::flags::{is_among, remedy};
 use super::{Mode, Recipe, Tool};
+use cuda_model::Arch;
 
 /// The options of cicc that a build cannot honour, each with the flag of nvcc that gives it.
-const REFUSED_FOR_CICC: [(&str, &str); 3] = [
-    ("--partial-link", "-ewp"),
-    ("--enable-lto --lto -lto", "-dlto"),
-    ("--tile-only", "-tile-only"),
-];
+const REFUSED_FOR_CICC: [(&str, &str); 3] =
+    [("--partial-link", "-ewp"), ("-olto", "-dlto"), ("--tile-only", "-tile-only")];
 
 /// The same for ptxas.
 const REFUSED_FOR_PTXAS: [(&str, &str); 3] = [
@@ -55,7 +53,12 @@ pub(super) fn steps(dryrun: &Dryrun) -> Result<(), Surprise> {
 }
 
 /// Fails unless the tools of `recipe` make the code that is asked for.
-pub(super) fn arguments(recipe: &Recipe, mode: Mode, is_relocatable: bool) -> Result<(), Surprise> {
+pub(super) fn arguments(
+    recipe: &Recipe,
+    arch: Arch,
+    mode: Mode,
+    is_relocatable: bool,
+) -> Result<(), Surprise> {
     let Recipe { compile, assemble, .. } = recipe;
     for (name, tool, refused) in
         [("cicc", compile, REFUSED_FOR_CICC), ("ptxas", assemble, REFUSED_FOR_PTXAS)]
@@ -74,6 +77,9 @@ pub(super) fn arguments(recipe: &Recipe, mode: Mode, is_relocatable: bool) -> Re
                 return surprise(&format!("give {name} `{arg}`"), flag);
             }
         }
+    }
+    if !compile.has(&format!("compute_{arch}")) {
+        return surprise(&format!("not compile for compute_{arch}"), "-arch");
     }
     let is_unlinked = uses(assemble, "-c --compile-only").next().is_some();
     if compile.has("--device-c") != is_relocatable || is_unlinked != is_relocatable {
