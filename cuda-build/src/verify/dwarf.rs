@@ -36,7 +36,10 @@ impl DebugInfo {
         let mut all = Self { entries: BTreeMap::new(), by_symbol: HashMap::new(), enum_signs };
         all.decode(&section(&ptx.text, ".debug_info"), &section(&ptx.text, ".debug_abbrev"))
             .map_err(|error| error.to_string())?;
-        Ok(all)
+        match all.entries.is_empty() && ptx.text.contains(".entry") {
+            true => Err("a flag turns it off".to_owned()),
+            false => Ok(all),
+        }
     }
 
     fn decode(&mut self, info: &[u8], abbreviations: &[u8]) -> gimli::Result<()> {

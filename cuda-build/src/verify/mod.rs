@@ -116,7 +116,9 @@ impl Task<'_> {
                     Ok(debug_info) => Some(debug_info),
                     Err(why) => {
                         let place = Place::new(&compilation.title, Some(Code::Ptx(virtual_arch)));
-                        let why = format!("`nvcc -G` gives no debug information: {why}");
+                        let why = format!(
+                            "the types of parameters and variables, since `nvcc -G` does not give them: {why}"
+                        );
                         report.not_compared.push(place.finding(Aspect::Signature, why));
                         None
                     }
@@ -135,7 +137,13 @@ impl Task<'_> {
                 Err(log) => {
                     let place = Place::new(&compilation.title, Some(codes[0]));
                     let detail = format!("nvcc rejects the file:\n{log}");
-                    report.differences.push(place.finding(Aspect::Kernels, detail));
+                    // nvcc embeds PTX that its own architecture refuses, as for too much shared memory.
+                    let is_ptx_only = codes.iter().all(|code| matches!(code, Code::Ptx(_)));
+                    let findings = match is_ptx_only && log.contains("ptxas error") {
+                        true => &mut report.not_compared,
+                        false => &mut report.differences,
+                    };
+                    findings.push(place.finding(Aspect::Kernels, detail));
                     continue;
                 }
             };

@@ -174,7 +174,7 @@ impl<'a> Types<'a> {
             (Some(&theirs), _) => theirs,
             (None, signed) => {
                 self.not_compared.insert(format!(
-                    "the sign of the enum `{}`, which has no public name",
+                    "the sign of the enum `{}`, which is private or has another name in C++",
                     ours.name
                 ));
                 signed.unwrap_or(true)

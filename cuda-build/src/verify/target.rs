@@ -167,15 +167,18 @@ impl Comparison<'_> {
                     pairs.push(Pair { theirs, ours, image, machine, kernel, build });
                 }
                 (Some(_), _) => differ(theirs.name, "the manifest does not lead to its code"),
-                (None, _) => differ(theirs.name, "nvcc has this kernel, and the build does not"),
+                (None, _) => differ(
+                    theirs.name,
+                    &format!("nvcc has {}, and the build does not", theirs.name),
+                ),
             }
         }
         let built = built.values().map(|(_, _, ours)| ours.name);
         let extra =
             BTreeSet::from_iter(built.chain(listed.values().map(|(_, build)| &*build.symbol)));
-        extra
-            .iter()
-            .for_each(|symbol| differ(symbol, "the build has this kernel, and nvcc does not"));
+        extra.iter().for_each(|symbol| {
+            differ(symbol, &format!("the build has {symbol}, and nvcc does not"))
+        });
         pairs.sort_by_key(|pair| &pair.kernel.name);
         pairs
     }

@@ -98,10 +98,7 @@ impl<'a> Tools<'a> {
     /// an enum is signed, so the compiler is asked that about each of `enums` that it can name.
     pub fn debug_ptx(&self, enums: BTreeSet<&str>) -> Result<Outcome<DebugPtx>> {
         let mut enums = Vec::from_iter(enums.into_iter().map(str::to_owned));
-        // `-G` sets an optimisation level, and cicc refuses a second one.
-        let sets_level =
-            |flag: &&String| flag.starts_with("-Xcicc=-O") || flag.starts_with("-Ofc=");
-        let flags = Vec::from_iter(self.compilation.flags.iter().filter(|it| !sets_level(it)));
+        let flags = without_optimization(&self.compilation.flags);
         let output = self.scratch.path().join("debug.ptx");
         loop {
             // Debug information leaves out a parameter that is `__grid_constant__`.
@@ -251,6 +248,22 @@ impl<'a> Tools<'a> {
             fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, contents));
         written.doing("write", &path).map(|()| path)
     }
+}
+
+/// `flags` without those that `-G` cannot go with: `-dopt` turns it off, and cicc refuses a second level.
+fn without_optimization(flags: &[String]) -> Vec<&String> {
+    let mut kept = Vec::new();
+    let mut flags = flags.iter().peekable();
+    while let Some(flag) = flags.next() {
+        let (name, glued) = flag.split_once('=').map_or((&**flag, None), |it| (it.0, Some(it.1)));
+        let value = glued.or(flags.peek().map(|it| it.as_str())).unwrap_or_default();
+        if !(["-dopt", "--dopt"].contains(&name) || name == "-Xcicc" && value.starts_with("-O")) {
+            kept.push(flag);
+        } else if glued.is_none() {
+            flags.next();
+        }
+    }
+    kept
 }
 
 /// Runs `command`, and returns all that it printed.

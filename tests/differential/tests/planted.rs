@@ -38,7 +38,7 @@ fn assert_finds(report: &Report, aspect: Aspect, expected: &[(&str, &str)]) {
 #[test]
 fn a_lost_and_an_extra_kernel() {
     let report = planted("KERNEL same() {} KERNEL «extra¦lost»() {}", |build| build);
-    let expected = [("lost", "nvcc has this kernel"), ("extra", "the build has this kernel")];
+    let expected = [("lost", "nvcc has lost"), ("extra", "the build has extra")];
     assert_finds(&report, Aspect::Kernels, &expected);
     assert_eq!((report.identical, report.differences.len()), (1, 2));
 }
@@ -290,7 +290,12 @@ fn nvcc_gets_every_setting_of_the_build() {
         ("my headers/own.h", "#define OWN 7"),
     ]);
     let mut build = project.build();
-    build.archs("sm_75;90").dir("kernels").include("my headers").flag("-DFLAG=2").fast_math(true);
+    build
+        .archs("sm_75;90")
+        .dir("kernels")
+        .include("my headers")
+        .flags(["-DFLAG=2", "-dopt", "on"])
+        .fast_math(true);
     build
         .define("TEXT", r#""a, \"b\" $(c) \\""#)
         .define("LEVEL", "1")
