@@ -3,6 +3,7 @@
 mod bench;
 mod bundle;
 mod cargo;
+mod differential;
 mod launch_bench;
 mod same_code;
 mod sets;
@@ -26,8 +27,10 @@ enum Task {
     },
     /// Pack the GPU tests, examples and benchmarks for a machine that has no Rust
     GpuBundle(bundle::Args),
-    /// Compare every kernel's instructions with plain nvcc's
+    /// Compare every kernel of a real set with plain nvcc's
     SameCode(same_code::Args),
+    /// Split random C++ files, and compare their kernels with plain nvcc's
+    Differential(differential::Args),
     /// Build all of candle-kernels with its own build script and with ours
     Candle(switch::Args),
     /// Measure against the peers
@@ -63,6 +66,7 @@ fn main() -> Result<()> {
         Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),
         Task::Candle(args) => ensure_toolkit().and_then(|()| switch::run(&args)),
         Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
+        Task::Differential(args) => ensure_toolkit().and_then(|()| differential::run(&args)),
         Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),
         Task::Bench(Bench::Launch(args)) => launch_bench::run(&args),
     }
