@@ -1,7 +1,7 @@
 //! Which file each part of a preprocessed text comes from, as its line markers tell.
 
 use super::lexer::Token;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Whose file something is.
@@ -30,8 +30,6 @@ pub(super) struct Marker {
     /// The file's name with its quotes.
     pub quoted: Range<usize>,
     pub is_library: bool,
-    /// The compiler gives no warnings for it, or should not once it is cut.
-    pub is_quiet: bool,
 }
 
 pub(super) fn marker_before(markers: &[Marker], at: usize) -> Option<&Marker> {
@@ -56,8 +54,6 @@ impl Include {
 #[derive(Default)]
 pub(super) struct Files<'a> {
     own_dirs: &'a [String],
-    /// The files that are system headers to the compiler.
-    quiet: BTreeSet<String>,
     pub origins: BTreeMap<String, Origin>,
     pub stack: Vec<String>,
     /// The folder of `cuda_runtime.h`, which nvcc has included before anything else.
@@ -96,7 +92,6 @@ impl<'a> Files<'a> {
             span,
             line_shift,
             is_library,
-            is_quiet: self.stack.last().is_some_and(|file| self.quiet.contains(file)),
         })
     }
 
@@ -119,7 +114,6 @@ impl<'a> Files<'a> {
             _ if is_system && !self.is_own(&path) => Origin::System,
             _ => Origin::User,
         };
-        self.quiet.extend((is_system || origin != Origin::User).then(|| path.clone()));
         self.origins.entry(path.clone()).or_insert(origin);
         self.stack.push(path);
     }
