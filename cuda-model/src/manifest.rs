@@ -48,7 +48,7 @@ pub struct Module {
 pub struct Variant {
     /// What sets it apart from the other variants.
     pub choice: Choice,
-    /// Its fatbins. A file with [`globals`](Self::globals) has at most one.
+    /// Its fatbins.
     pub images: Vec<Image>,
     /// Every kernel that exists on some architecture, built or not, sorted by name.
     pub kernels: Vec<Kernel>,
@@ -194,7 +194,10 @@ pub struct Global {
     pub ty: Type,
     /// Whether it is `__constant__`.
     pub is_constant_memory: bool,
-    /// The name to ask the driver for, in each entry of the variant's image that has the variable.
+    /// The place in [`Variant::images`] of the one image that has it, with all the kernels that use it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub image: usize,
+    /// The name to ask the driver for, in each entry of that image that has the variable.
     pub symbols: Vec<(Code, String)>,
 }
 

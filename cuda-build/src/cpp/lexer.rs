@@ -91,6 +91,7 @@ pub(crate) fn lex(text: &[u8], directives: Directives) -> Lexed {
                     if matches!(rest, [b' ', b'0'..=b'9', ..])
                         || rest.starts_with(b"line ")
                         || rest.starts_with(b"include")
+                        || rest.starts_with(b"import")
                     {
                         lexed.directives.push(Token {
                             word,

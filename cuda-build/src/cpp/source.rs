@@ -30,7 +30,8 @@ impl Source {
         let mut files = Files::new(own_dirs);
         let mut blanks = Vec::new();
         for directive in lexed.directives {
-            if text[directive.span()].starts_with(b"#include") {
+            // `#include`, `#include_next` or `#import`.
+            if text[directive.span()].starts_with(b"#i") {
                 includes.extend(Include::parse(&text[directive.span()], files.stack.last()));
                 blanks.push(directive.span());
             } else {

@@ -73,7 +73,13 @@ impl Probed {
                 let ty =
                     types.resolve(die.ty).unwrap_or_else(|_| Type::Opaque(types.spell(die.ty, 0)));
                 let is_constant_memory = die.address_class == CONSTANT_MEMORY;
-                probed.globals.push(Global { name, ty, is_constant_memory, symbols: Vec::new() });
+                probed.globals.push(Global {
+                    name,
+                    ty,
+                    is_constant_memory,
+                    image: 0,
+                    symbols: Vec::new(),
+                });
             }
         }
         Ok(probed)

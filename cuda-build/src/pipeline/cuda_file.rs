@@ -1,9 +1,9 @@
 //! Builds a `.cu` file: in shards where that pays and can be shown right, and otherwise uncut.
 
-use super::image::{self, Image, Ptx};
+use super::image::{self, Entry, Image, Ptx};
 use super::{Built, sharded, variant};
 use crate::config::Unit;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, unless_rejected};
 use crate::exec::{Label, Stage, parallel_map};
 use crate::inspect::diagnostics;
 use crate::signatures::{Api, Reference, Survey};
@@ -53,7 +53,9 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
         warnings.extend(diagnostics::messages(&survey.built(front).log));
     }
     warnings.extend(code.warnings);
-    let (variant, fatbins) = variant::from_source(unit, &survey, &api)?.finish(unit, code.images);
+    let mut described = variant::from_source(unit, &survey, &api)?;
+    described.measure(&job.unbuilt_kernels(&api)?);
+    let (variant, fatbins) = described.finish(unit, code.images);
     if variant.kernels.is_empty() && !api.by_arch.is_empty() {
         let fix = "`instantiate` its templates, or `exclude` it";
         warnings.push(format!("{}: warning: it has no kernels; {fix}", unit.name));
@@ -108,6 +110,30 @@ impl Job<'_> {
             Err(Failure::Fatal(error)) => return Err(error),
         };
         Ok((api, code))
+    }
+
+    /// Compiles each kernel that no target has for the lowest architecture that has it, so that its
+    /// constants exist in every build. One that does not compile there just has no figures.
+    fn unbuilt_kernels(&self, api: &Api) -> Result<Vec<Entry>> {
+        let built = self.fronts.iter().flat_map(|arch| api.by_arch[arch].kernels.keys());
+        let mut seen = BTreeSet::from_iter(built);
+        let mut missing = Vec::new();
+        for (&arch, probed) in &api.by_arch {
+            let kernels = probed.kernels.iter().filter(|(identity, _)| seen.insert(identity));
+            let names = BTreeSet::from_iter(kernels.map(|(_, kernel)| kernel.base.clone()));
+            missing.extend((!names.is_empty()).then_some((arch, names)));
+        }
+        let images = parallel_map(&missing, self.session.width(), |(arch, names)| {
+            let job = Job {
+                unit: &Unit { only: Some(names.clone()), ..self.unit.clone() },
+                title: self.title.clone(),
+                targets: &[Target { code: cuda_model::Code::Machine(*arch), front: *arch }],
+                fronts: BTreeSet::from([*arch]),
+                ..*self
+            };
+            Ok(unless_rejected(job.compile())?.map(|(_, code)| code.images))
+        })?;
+        Ok(images.into_iter().flatten().flatten().flat_map(|image| image.entries).collect())
     }
 
     /// Compiles the very text that nvcc would. Each run of the front end is also a reference, unless the

@@ -12,6 +12,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+/// A call through a pointer can reach any function, and one address that is taken makes ptxas give
+/// more registers to every kernel of the module.
+const FUNCTION_POINTERS: &str = "it has pointers to functions or kernels";
+
 /// One try at a file, with what is known about it so far.
 struct Attempt<'a> {
     job: &'a Job<'a>,
@@ -45,6 +49,9 @@ pub(super) fn build(
     }
     let mut aligns = BTreeMap::new();
     for (&arch, lowered) in &uncut {
+        if lowered.takes_kernel_address() {
+            return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
+        }
         aligns.insert(arch, one_alignment(lowered.dynamic_shared_aligns())?);
     }
     let mut findings = Findings::default();
@@ -125,13 +132,26 @@ impl Attempt<'_> {
         let kernels = if self.compiler.is_alone { &[][..] } else { &shard.kernels };
         let label = Label { file: &self.job.title, arch: None, kernels, priority: shard.weight };
         let runs = self.compiler.runs(shard, &self.job.fronts)?;
-        let work = |run: &Run| match self.run(shard, run, label) {
+        let compile = |run: &Run| {
+            let ptx = self.compiler.compile(shard, run, label)?;
+            run.archs.iter().try_for_each(|arch| ptx.check(shard, self.uncut[arch]))?;
+            Ok(ptx)
+        };
+        let work = |run: &Run| match compile(run) {
+            Ok(ptx) => Ok(vec![self.assemble(shard, &run.archs, ptx, label)?]),
             // The guess at what the shard needs was wrong.
             Err(Failure::Whole(_)) => {
-                let again = |&arch| self.run(shard, &self.compiler.full_run(shard, arch), label);
+                let again = |&arch| {
+                    self.assemble(
+                        shard,
+                        &[arch],
+                        compile(&self.compiler.full_run(shard, arch))?,
+                        label,
+                    )
+                };
                 run.archs.iter().map(again).collect()
             }
-            result => result.map(|done| vec![done]),
+            Err(fatal) => Err(fatal),
         };
         let mut compiled = Compiled::default();
         let mut all_entries = Vec::new();
@@ -150,23 +170,25 @@ impl Attempt<'_> {
         Ok(compiled)
     }
 
-    /// Compiles, checks and assembles one run.
-    fn run(
+    /// Makes the entries for all the targets of `archs`.
+    fn assemble(
         &self,
         shard: &Shard,
-        run: &Run,
+        archs: &[Arch],
+        ptx: ShardPtx,
         label: Label,
     ) -> Result<(Vec<Arch>, ShardPtx, Vec<Entry>), Failure> {
         let Job { session, unit, targets, .. } = *self.job;
-        let ptx = self.compiler.compile(shard, run, label)?;
-        run.archs.iter().try_for_each(|arch| ptx.check(shard, self.uncut[arch]))?;
+        if ptx.has_function_pointers() {
+            return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
+        }
         let is_empty = ptx.kernels.is_empty() && shard.globals.is_empty();
-        let entries = parallel_map(&run.archs, session.width(), |arch| {
+        let entries = parallel_map(archs, session.width(), |arch| {
             let served = targets.iter().filter(|target| target.front == *arch && !is_empty);
             let own = Ptx { text: ptx.text_with(self.aligns[arch]), module: ptx.module.clone() };
             image::entries(session, unit, label, &own, &Vec::from_iter(served.copied()))
         })?;
-        Ok((run.archs.clone(), ptx, entries.into_iter().flatten().collect()))
+        Ok((archs.to_vec(), ptx, entries.into_iter().flatten().collect()))
     }
 }
 

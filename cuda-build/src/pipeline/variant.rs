@@ -48,6 +48,7 @@ pub(super) fn from_ptx(module: &ptx::Module) -> Described {
                 name,
                 ty: storage_type(variable.storage),
                 is_constant_memory,
+                image: 0,
                 symbols: Vec::new(),
             },
         )
@@ -195,9 +196,10 @@ impl Described {
                 entry.kernels.iter().for_each(|compiled| self.attach(unit, index, compiled));
                 for symbol in &entry.variables {
                     let global = self.globals.get_mut(&symbols::path(symbol).join("::"));
-                    global.into_iter().for_each(|global| {
-                        global.symbols.push((entry.target.code, symbol.clone()))
-                    });
+                    if let Some(global) = global {
+                        global.image = index;
+                        global.symbols.push((entry.target.code, symbol.clone()));
+                    }
                 }
             }
             let hash = Key::of_bytes(&image.fatbin).short();

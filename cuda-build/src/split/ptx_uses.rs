@@ -23,7 +23,8 @@ pub(super) struct Uses {
     named: BTreeMap<String, BTreeSet<String>>,
     /// The functions that are not inlined, and the variables whose address is used for more than loads.
     pub unique: BTreeSet<String>,
-    pub calls_through_pointer: bool,
+    /// Whether it takes the address of a function, or calls through one.
+    pub has_function_pointers: bool,
 }
 
 impl Uses {
@@ -33,11 +34,14 @@ impl Uses {
         let entries = module.entries.iter().map(|it| (&it.name, it.span.clone()));
         let defined = variables.clone().chain(functions.clone());
         let defined = BTreeSet::from_iter(defined.map(|(name, _)| name.as_bytes()));
+        let is_function =
+            |name: &[u8]| module.functions.iter().any(|it| it.name.as_bytes() == name);
         let mut uses = Self::default();
         let mut unique = BTreeSet::from_iter(functions.clone().map(|(name, _)| name.clone()));
         for (name, span) in variables {
             let named =
                 BTreeSet::from_iter(ptx::tokens(&text[span]).filter(|it| defined.contains(it)));
+            uses.has_function_pointers |= named.iter().any(|name| is_function(name));
             // An address in an initialiser can go anywhere.
             unique.extend(named.iter().map(|name| symbol(name)));
             uses.add(name, named);
@@ -53,17 +57,20 @@ impl Uses {
                 statements.iter().flatten().copied().filter(|it| defined.contains(it)),
             );
             unique.extend(named.iter().filter(|it| escapes(it, &statements)).map(|it| symbol(it)));
+            let others =
+                statements.iter().filter(|it| it.first().is_some_and(|&opcode| opcode != b"call"));
+            uses.has_function_pointers |=
+                others.flatten().any(|it| named.contains(it) && is_function(it));
             let directives = directives(body);
-            uses.calls_through_pointer |= directives.iter().any(|it| it.starts_with(b".call"));
+            uses.has_function_pointers |= directives.iter().any(|it| it.starts_with(b".call"));
             if !directives.is_empty() {
                 named.insert(INLINE_DEFINITION.as_bytes());
                 unique.insert(INLINE_DEFINITION.to_owned());
             }
             uses.add(name, named);
         }
-        let is_function = |name: &str| module.functions.iter().any(|it| it.name == name);
         let may_be_copied = |name: &String| {
-            let prefixes = if is_function(name) { &MATHS_HELPERS[..] } else { &STRINGS };
+            let prefixes = if is_function(name.as_bytes()) { &MATHS_HELPERS[..] } else { &STRINGS };
             prefixes.iter().any(|prefix| name.starts_with(prefix))
         };
         uses.unique =

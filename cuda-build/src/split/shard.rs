@@ -112,20 +112,15 @@ impl<'a> ShardCompiler<'a> {
             std::mem::take(&mut module.entries).into_iter().partition(is_stub);
         let kernels =
             BTreeSet::from_iter(entries.iter().map(|entry| symbols::identity(&entry.name)));
-        let mut deleted = Vec::from_iter(stubs.into_iter().map(|stub| (stub.name, stub.span)));
+        let mut deleted = Vec::from_iter(stubs.into_iter().map(|stub| stub.span));
         if !self.is_alone {
             // Every shard declares every variable, and each copy would take memory of its own.
-            let used = uses.reach(kernels.iter().chain(&shard.globals));
-            let is_unused = |name: &str| !used.contains(&symbols::identity(name));
-            let variables = module.variables.extract_if(.., |it| is_unused(&it.name));
-            deleted.extend(variables.map(|it| (it.name, it.span)));
-            let functions = module.functions.extract_if(.., |it| is_unused(&it.name));
-            deleted.extend(functions.map(|it| (it.name, it.span)));
+            let functions =
+                Vec::from_iter(module.functions.iter().map(|it| symbols::identity(&it.name)));
+            let used = uses.reach(kernels.iter().chain(&shard.globals).chain(&functions));
+            let is_unused = |it: &mut ptx::Variable| !used.contains(&symbols::identity(&it.name));
+            deleted.extend(module.variables.extract_if(.., is_unused).map(|it| it.span));
         }
-        let names = BTreeSet::from_iter(deleted.iter().map(|(name, _)| name));
-        let prototypes = module.prototypes.iter().filter(|it| names.contains(&it.name));
-        let deleted = deleted.iter().map(|(_, span)| span).chain(prototypes.map(|it| &it.span));
-        let deleted = Vec::from_iter(deleted.cloned());
         module.entries = entries;
         Ok(ShardPtx {
             // Debug information refers to the stubs, so there they stay.
@@ -229,11 +224,12 @@ impl ShardPtx {
         let globals = entities
             .filter(|(index, it)| shard.globals.contains(&it.symbol) && uncut.is_global(*index));
         let symbols = self.kernels.iter().chain(globals.map(|(_, it)| &it.symbol));
-        uncut.same_code(cut, symbols.map(String::as_str)).map_err(differs)?;
-        match self.uses.calls_through_pointer {
-            true => Err(Failure::Whole("a kernel calls through a pointer".to_owned())),
-            false => Ok(()),
-        }
+        uncut.same_code(cut, symbols.map(String::as_str)).map_err(differs)
+    }
+
+    /// Whether it takes the address of a function, or calls through one.
+    pub fn has_function_pointers(&self) -> bool {
+        self.uses.has_function_pointers
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which kernels and variables must be in one image, as the compiler's output shows.
 //!
-//! The lowered code of the uncut file shows writable variables, `__shared__` variables and kernels that
-//! name each other before anything is optimised away. Only PTX shows which functions were not inlined
+//! The lowered code of the uncut file shows writable variables and `__shared__` variables
+//! before anything is optimised away. Only PTX shows which functions were not inlined
 //! and which addresses escape, so those are learnt from the shards, and the plan is then made again.
 
 use super::ShardPtx;

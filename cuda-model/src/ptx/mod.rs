@@ -24,18 +24,16 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// The `.global` and `.const` variables that it defines.
     pub variables: Vec<Variable>,
-    /// The kernels and functions that it declares without a body.
-    pub prototypes: Vec<Function>,
     /// The alignment of each of its `.extern .shared` arrays.
     pub dynamic_shared_aligns: Vec<usize>,
 }
 
-/// A device function, or a prototype.
+/// A device function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     /// Its symbol.
     pub name: String,
-    /// Its bytes in the text, from the linkage to the closing brace or the `;`.
+    /// Its bytes in the text, from the linkage to the closing brace.
     pub span: Range<usize>,
 }
 

@@ -17,16 +17,10 @@ pub(super) fn module(text: &[u8]) -> Result<Module, Error> {
             b".visible" | b".weak" | b".common" | b".extern" => {
                 linkage = Some((start, token == b".extern"));
             }
-            b".entry" => match entry(&mut s, start)? {
-                (Entry { name, span, .. }, false) => {
-                    module.prototypes.push(Function { name, span })
-                }
-                (entry, true) => module.entries.push(entry),
-            },
+            b".entry" => module.entries.extend(entry(&mut s, start)?),
             b".func" => {
-                let (name, has_body) = function(&mut s)?;
-                let list = if has_body { &mut module.functions } else { &mut module.prototypes };
-                list.extend(name.map(|name| Function { name, span: start..s.at }));
+                let name = function(&mut s)?;
+                module.functions.extend(name.map(|name| Function { name, span: start..s.at }));
             }
             b".shared" if is_extern => module.dynamic_shared_aligns.push(element(&mut s)?.align),
             b".global" | b".const" => {
@@ -67,13 +61,12 @@ fn header(s: &mut Scanner) -> Result<Module, Error> {
         entries: Vec::new(),
         functions: Vec::new(),
         variables: Vec::new(),
-        prototypes: Vec::new(),
         dynamic_shared_aligns: Vec::new(),
     })
 }
 
-/// Reads what follows `.entry`, and says whether it has a body.
-fn entry(s: &mut Scanner, start: usize) -> Result<(Entry, bool), Error> {
+/// Reads what follows `.entry`. A declaration gives `None`.
+fn entry(s: &mut Scanner, start: usize) -> Result<Option<Entry>, Error> {
     let name = s.name()?;
     let mut params = Vec::new();
     if s.eat(b"(") && !s.eat(b")") {
@@ -91,7 +84,7 @@ fn entry(s: &mut Scanner, start: usize) -> Result<(Entry, bool), Error> {
         }
     }
     let mut block = None;
-    let has_body = loop {
+    loop {
         match s.next() {
             b".maxntid" => {
                 let threads = shape(s)?.into_iter().fold(1, u32::saturating_mul);
@@ -99,13 +92,13 @@ fn entry(s: &mut Scanner, start: usize) -> Result<(Entry, bool), Error> {
             }
             b".reqntid" => block = Some(BlockLimit::Exactly(shape(s)?)),
             b".pragma" => while !matches!(s.next(), b";" | b"") {},
-            b"{" => break s.skip_group(b'{', b'}').map(|()| true)?,
-            b";" => break false,
+            b"{" => break s.skip_group(b'{', b'}')?,
+            b";" => return Ok(None),
             b"" => return Err(s.expected(&format!("the body of `{name}`"))),
             _ => {}
         }
-    };
-    Ok((Entry { name, params, block, span: start..s.at }, has_body))
+    }
+    Ok(Some(Entry { name, params, block, span: start..s.at }))
 }
 
 fn shape(s: &mut Scanner) -> Result<[u32; 3], Error> {
@@ -119,14 +112,14 @@ fn shape(s: &mut Scanner) -> Result<[u32; 3], Error> {
     Ok(shape)
 }
 
-/// Reads what follows `.func`, and gives its name and whether it has a body.
-fn function(s: &mut Scanner) -> Result<(Option<String>, bool), Error> {
+/// Reads what follows `.func`. A declaration gives `None`.
+fn function(s: &mut Scanner) -> Result<Option<String>, Error> {
     let mut name = None;
     loop {
         match s.next() {
             b"(" => s.skip_group(b'(', b')')?,
-            b"{" => return s.skip_group(b'{', b'}').map(|()| (name, true)),
-            b";" => return Ok((name, false)),
+            b"{" => return s.skip_group(b'{', b'}').map(|()| name),
+            b";" => return Ok(None),
             b"" => return Err(s.expected("the body of a function")),
             [b'.', ..] => {}
             word => name = name.or_else(|| Some(String::from_utf8_lossy(word).into_owned())),

@@ -11,7 +11,7 @@ pub struct Variable {
     pub name: &'static str,
     /// Its file.
     pub source: &'static Source,
-    /// The image of its variant.
+    /// The image that has it.
     pub image: Option<&'static Image>,
     /// Its symbol in each entry that has it.
     pub symbols: &'static [(Code, &'static CStr)],

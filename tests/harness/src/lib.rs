@@ -2,7 +2,6 @@
 
 pub mod crates;
 mod project;
-pub mod same_code;
 mod verify;
 
 pub use project::{Project, assert_has, error, images, kernel, kernel_names, runs};

@@ -88,6 +88,16 @@ impl Lowered {
         aligns.collect()
     }
 
+    /// Whether a kernel or a variable of the user's leads to the address of a kernel.
+    pub fn takes_kernel_address(&self) -> bool {
+        let is_root = |entity: &&Entity| match entity.kind {
+            Kind::Variable | Kind::Constant => !entity.symbol.starts_with("__cuda_build_"),
+            kind => kind == Kind::Kernel,
+        };
+        let reached = self.reach(self.entities.iter().filter(is_root).flat_map(Entity::uses));
+        self.kernels.values().any(|&kernel| reached[kernel])
+    }
+
     /// Whether it defines a function that no kernel calls.
     pub fn has_unused_function(&self) -> bool {
         let reached = self.reach(self.kernels.values().copied());

@@ -12,7 +12,7 @@ use quote::quote;
 impl Data<'_> {
     /// A `Variable`.
     pub fn variable(&mut self, variant: &Variant, global: &Global) -> TokenStream {
-        let (name, image) = (&global.name, self.image(variant, Some(0)));
+        let (name, image) = (&global.name, self.image(variant, Some(global.image)));
         let symbols = global.symbols.iter().map(|(code, symbol)| {
             let (code, symbol) = (self.code(*code), literals::c_string(symbol));
             quote!((#code, #symbol))

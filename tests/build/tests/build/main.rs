@@ -33,3 +33,14 @@ fn trivial() -> (harness::Project, cuda_build::Build) {
     let build = project.build().file("k.cu").clone();
     (project, build)
 }
+
+/// A project with the file `case` of `cases/folder`, and a build that gives each kernel a shard of its
+/// own where that is allowed.
+fn finely_split(folder: &str, case: &str) -> (harness::Project, cuda_build::Build) {
+    let file = format!("{case}.cu");
+    let cases = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
+    let text = std::fs::read_to_string(cases.join(folder).join(&file)).unwrap();
+    let project = harness::Project::new(&[(&file, &text)]);
+    let build = project.build().file(&file).kernels_per_shard(1).clone();
+    (project, build)
+}

@@ -1,8 +1,7 @@
 //! The record of each kernel, and budgets.
 
-use cuda_build::model::Code;
 use cuda_build::{Budget, Build, ErrorKind};
-use harness::{Project, assert_has, error, kernel, same_code};
+use harness::{Project, assert_has, assert_same_as_nvcc, error, kernel};
 
 fn project() -> Project {
     Project::new(&[("k.cu", include_str!("../../cases/resources/figures.cu"))])
@@ -11,13 +10,8 @@ fn project() -> Project {
 #[test]
 fn the_record_read_from_the_image_is_what_ptxas_reports() {
     let project = project();
-    let output = project.build().archs("sm_75;sm_90;sm_120").file("k.cu").try_compile().unwrap();
+    let output = assert_same_as_nvcc(project.build().archs("sm_75;sm_90;sm_120").file("k.cu"));
     for (index, arch) in ["75", "90", "120"].into_iter().enumerate() {
-        let (code, module) = (Code::Machine(arch.parse().unwrap()), &output.manifest.modules[0]);
-        let compared =
-            same_code::compare(&project.path("src"), &output.dir, module, &[""; 0], code);
-        assert_eq!(compared.unwrap().other_figures, [""; 0]);
-
         let record = |name| kernel(&output, name).builds[index].resources.unwrap();
         let (barriers, stacked) = (record("synced"), record("stacked"));
         assert_eq!((barriers.barriers, barriers.static_shared_bytes), (Some(6), 144));

@@ -1,22 +1,10 @@
 //! Splitting a file never changes its kernels. Each file in `cases/sharding` states what is right.
 
-use cuda_build::model::Code;
+use crate::finely_split;
 use cuda_build::{Output, Stage};
-use harness::same_code::compare;
-use harness::{Project, assert_has, error, images, kernel, kernel_names, runs};
-use std::path::Path;
-
-/// Builds a case with each kernel in a shard of its own where that is allowed.
-fn build(case: &str, archs: &str) -> (Project, Output) {
-    let file = format!("{case}.cu");
-    let text = std::fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("cases/sharding").join(&file),
-    );
-    let project = Project::new(&[(&file, &text.unwrap())]);
-    let output =
-        project.build().file(&file).archs(archs).kernels_per_shard(1).try_compile().unwrap();
-    (project, output)
-}
+use harness::{
+    Project, assert_has, assert_same_as_nvcc, error, images, kernel, kernel_names, runs,
+};
 
 /// Checks the case's kernels, its number of images, and that its code is plain nvcc's.
 fn check(
@@ -25,20 +13,10 @@ fn check(
     kernels: usize,
     shards: impl std::ops::RangeBounds<usize>,
 ) -> Output {
-    let (project, output) = build(case, archs);
+    let (_project, mut build) = finely_split("sharding", case);
+    let output = assert_same_as_nvcc(build.archs(archs));
     assert_eq!(kernel_names(&output).len(), kernels);
     assert!(shards.contains(&images(&output).len()), "{:?} {}", images(&output), output.timings);
-    for code in archs.split(';').map(|code| code.parse::<Code>().unwrap()) {
-        let found =
-            compare(&project.path("src"), &output.dir, &output.manifest.modules[0], &[""; 0], code)
-                .unwrap();
-        assert_eq!(
-            (found.identical + found.other_slots, &found.different[..]),
-            (kernels, &[][..]),
-            "{code}"
-        );
-        assert_eq!(found.other_figures, [""; 0], "{code}");
-    }
     output
 }
 
@@ -68,11 +46,12 @@ cases! {
     lex_digits: 2 in 2..=2;
     lex_raw: 2 in 2..=2;
     nested_instantiation: 2 in 1..=1;
+    libdevice_helper: 3 in 3..=3;
     noinline_helper: 2 in 1..=1;
     printf_assert: 2 in 2..=2;
     shared_file_scope: 2 in 1..=1;
     state_const: 2 in 1..=1;
-    state_device: 3 in 1..=1;
+    state_device: 3 in 2..=2;
     state_static: 2 in 1..=1;
     templates: 6 in 1..=1;
 }
@@ -80,13 +59,10 @@ cases! {
 #[test]
 fn anon_only() {
     let symbol = |output: &Output| kernel(output, "an").builds[0].symbol.clone();
-    assert_eq!(symbol(&check("anon_only", TWO, 1, 1..=1)), symbol(&build("anon_only", TWO).1));
-}
-
-/// Its results are compared on a GPU.
-#[test]
-fn libdevice_helper() {
-    assert_eq!(images(&build("libdevice_helper", TWO).1).len(), 3);
+    assert_eq!(
+        symbol(&check("anon_only", TWO, 1, 1..=1)),
+        symbol(&check("anon_only", TWO, 1, 1..=1))
+    );
 }
 
 #[test]
@@ -112,36 +88,20 @@ fn a_template_is_split_by_instantiation() {
          void host(int* p) {{ Launcher<int>::go(p); }}\n"
     );
     let project = Project::new(&[("t.cu", &text)]);
-    let output = project.build().file("t.cu").kernels_per_shard(4).try_compile().unwrap();
+    let output = assert_same_as_nvcc(project.build().file("t.cu").kernels_per_shard(4));
     assert_eq!(images(&output).len(), 4, "{}", output.timings);
-    let found = compare(
-        &project.path("src"),
-        &output.dir,
-        &output.manifest.modules[0],
-        &[""; 0],
-        "sm_90".parse().unwrap(),
-    );
-    assert_eq!(found.unwrap().identical, 17);
+    assert_eq!(kernel_names(&output).len(), 17);
 }
 
 #[test]
-fn hidden_state_keeps_a_file_whole() {
-    for (state, why) in [
-        ("__device__ int& v() { static int x; return x; }", "a static variable"),
-        (
-            "constexpr int Z = 3; struct S { static __device__ int& f() { static int x(Z); return x; } }; __device__ int& v() { return S::f(); }",
-            "a static variable",
-        ),
-        (
-            "struct C { mutable int n = 1; }; __device__ const C c{}; __device__ int& v() { return c.n; }",
-            "mutable",
-        ),
-        ("template <class T> __device__ T x; __device__ int& v() { return x<int>; }", "variable"),
-        ("__device__ int x(1); __device__ int& v() { return x; }", "variable"),
-        (
-            "const __device__ int c = 0; __device__ const int* x; __device__ int& v() { return (int&)x; }",
-            "variable",
-        ),
+fn hidden_state_keeps_its_kernels_together() {
+    for state in [
+        "__device__ int& v() { static int x; return x; }",
+        "constexpr int Z = 3; struct S { static __device__ int& f() { static int x(Z); return x; } }; __device__ int& v() { return S::f(); }",
+        "struct C { mutable int n = 1; }; __device__ const C c{}; __device__ int& v() { return c.n; }",
+        "template <class T> __device__ T x; __device__ int& v() { return x<int>; }",
+        "__device__ int x(1); __device__ int& v() { return x; }",
+        "const __device__ int c = 0; __device__ const int* x; __device__ int& v() { return (int&)x; }",
     ] {
         let text = format!(
             "{state}\n__global__ void set(int n) {{ v() = n; }}\n__global__ void get(int* p) {{ *p = v(); }}"
@@ -149,7 +109,7 @@ fn hidden_state_keeps_a_file_whole() {
         let project = Project::new(&[("s.cu", &text)]);
         let output = project.build().file("s.cu").kernels_per_shard(1).try_compile().unwrap();
         assert_eq!(images(&output).len(), 1, "{state}");
-        assert_has(&output.timings.unsplit[0].1, &[why]);
+        assert_has(&output.timings.unsplit[0].1, &["share variables"]);
     }
 }
 
@@ -160,16 +120,8 @@ fn same_as_nvcc(text: &str, flags: &[&str]) -> Output {
         ("sys/h.cuh", "inline __device__ int& n() { static int n = 1; return n; }"),
     ]);
     let output =
-        project.build().file("s.cu").flags(flags).kernels_per_shard(1).try_compile().unwrap();
-    let found = compare(
-        &project.path("src"),
-        &output.dir,
-        &output.manifest.modules[0],
-        flags,
-        "sm_90".parse().unwrap(),
-    )
-    .unwrap();
-    assert_eq!((found.identical + found.other_slots, found.different.len()), (2, 0), "{text}");
+        assert_same_as_nvcc(project.build().file("s.cu").flags(flags).kernels_per_shard(1));
+    assert_eq!(kernel_names(&output).len(), 2, "{text}");
     output
 }
 

@@ -98,6 +98,13 @@ fn an_edit_that_keeps_the_size_and_the_time() {
 }
 
 #[test]
+fn a_header_that_is_imported() {
+    notices("#import <h.h>", &[("second/h.h", "#define V 1")], |project, _| {
+        project.write("first/h.h", "#define V 2")
+    });
+}
+
+#[test]
 fn defines_and_flags() {
     notices("", &[], |_, build| _ = build.define("V", "2"));
     notices("", &[], |_, build| _ = build.flag("-DV=2"));
