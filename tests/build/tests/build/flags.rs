@@ -281,7 +281,7 @@ fn an_option_without_its_value_cannot_take_the_builds_target_for_one() {
     let (_project, build) = trivial();
     assert_has(&error(build.clone().flag("-I")), &["`-I`", "no value"]);
     assert_has(&error(build.clone().env("CUDAFLAGS", "-Xptxas")), &["`-Xptxas`", "no value"]);
-    assert_has(&error(build.clone().flag("--drive-prefix")), &["not compile for compute_90"]);
+    assert_has(&error(build.clone().flag("--drive-prefix")), &["would not compile for compute_"]);
 }
 
 #[test]
