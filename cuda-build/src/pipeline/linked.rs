@@ -60,7 +60,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
         parts.iter().for_each(|part| built.inputs.extend(&part.inputs));
     }
     // The key of a whole unit does not cover nvlink and its flags. The keys of the steps do.
-    built.inputs.volatile = true;
+    built.inputs.incomplete = true;
     built.warnings = diagnostics::distinct(built.warnings);
     let entries = entries.into_iter().map(|(entry, _)| entry).collect();
     let image = image::pack(session, unit, Label::urgent(&title), entries)?;

@@ -270,7 +270,7 @@ fn a_library_is_built_with_a_host_compiler_that_needs_its_library_path() {
 
 #[test]
 fn cargo_watches_what_is_behind_the_wrappers() {
-    let project = package("watching", "compile()");
+    let project = package("watching", "relocatable(true).compile()");
     let real = toolkit(&project, "kit", 1);
     let nvcc = project.script("wrap/nvcc", &running(&real, "$SITE_FLAGS"));
     let host = project.script("wrap/g++", &running(&project.path("inner"), ""));
