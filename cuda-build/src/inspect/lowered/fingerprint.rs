@@ -133,7 +133,11 @@ pub(super) fn add(
     }
 }
 
-/// Whether `name` has a count or a place in the text in it.
+/// Whether `name` has a count or a place in the text in it. The members of a parameter pack are
+/// named as in `__1_40_12_rest`.
 fn is_generated(name: &[u8]) -> bool {
-    name[0] == b'_' && (name.starts_with(b"__cuda_local_var_") || is_numbered(name))
+    name[0] == b'_'
+        && (matches!(name, [_, b'_', b'0'..=b'9', ..])
+            || name.starts_with(b"__cuda_local_var_")
+            || is_numbered(name))
 }

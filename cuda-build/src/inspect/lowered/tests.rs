@@ -64,6 +64,7 @@ fn numbers_of_generated_names_and_unused_code_do_not_count() {
     let local = |name: &str| format!("int {name}; {name} = 1; (*p) = {name};");
     for (uncut, cut) in [
         (["", &local("__T7")[..]], ["", &local("__T0")[..]]),
+        (["", &local("__1_40_12_rest")], ["", &local("__1_7_12_rest")]),
         (
             ["", &local("__cuda_local_var_9_5_non_const_x")],
             ["", &local("__cuda_local_var_2_5_non_const_x")],
