@@ -150,6 +150,9 @@ impl<'a> Tools<'a> {
 
     /// Runs nvdisasm on bare instructions.
     pub fn disassemble(&self, instructions: &[u8], arch: Arch) -> Result<String> {
+        // Toolkit 12.9 takes no family here, and the specific architecture has all its instructions.
+        let arch =
+            if arch.suffix == Suffix::Family { arch.with_suffix(Suffix::Specific) } else { arch };
         let mut nvdisasm = self.command(self.beside_nvcc("nvdisasm"));
         nvdisasm.arg(format!("--binary=SM{arch}")).arg(self.write("instructions", instructions)?);
         run(&mut nvdisasm)?.map_err(|log| {

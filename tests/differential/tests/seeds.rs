@@ -4,7 +4,7 @@ use differential::{Case, Outcome, check};
 
 #[test]
 fn random_files_give_plain_nvccs_kernels() {
-    let seeds = 0..8;
+    let seeds = 0..16;
     let mut split = 0;
     let mut failures = Vec::new();
     for seed in seeds.clone() {
