@@ -15,6 +15,7 @@ mod definitions;
 mod dwarf;
 mod elf;
 mod figures;
+mod kernel;
 mod names;
 mod reach;
 mod report;

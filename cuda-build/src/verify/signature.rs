@@ -111,7 +111,10 @@ impl<'a> Types<'a> {
                 (is_pointee || theirs.size() == 0) && is_called(theirs, name)
             }
             Type::Opaque(name) if tag == gimli::DW_TAG_base_type => name == theirs.name(),
-            Type::Opaque(_) => !is_pointer && tag != gimli::DW_TAG_array_type,
+            Type::Opaque(_) => {
+                !is_pointer
+                    && ![gimli::DW_TAG_array_type, gimli::DW_TAG_enumeration_type].contains(&tag)
+            }
             _ => false,
         };
         let description = match theirs.name() {

@@ -1,20 +1,18 @@
-//! Compares all the kernels of one variant for one target.
+//! Compares one variant for one target: which kernels it has, and in which images.
 
-use super::code;
 use super::dwarf::DebugInfo;
-use super::elf::{Elf, Symbol};
-use super::figures::{self, PtxasLog};
+use super::elf::Elf;
+use super::figures::PtxasLog;
+use super::kernel::Pair;
 use super::names::{readable, stable, unqualified};
 use super::reach::Reach;
 use super::report::{Aspect, Place, Report};
 use super::sass::{self, Listing};
-use super::signature::{self, Types};
 use super::tools::{Plain, Tools};
 use crate::error::{Error, Result};
 use crate::inspect::Cubin;
 use crate::record::Compilation;
-use cuda_model::manifest::{Kernel, KernelBuild, Variant};
-use cuda_model::signature::Signature;
+use cuda_model::manifest::Variant;
 use cuda_model::{Arch, Code, ptx};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -32,27 +30,17 @@ pub(super) struct Comparison<'a> {
 }
 
 /// A cubin, read for its code and for its figures.
-struct Machine<'a> {
-    elf: Elf<'a>,
-    cubin: Cubin<'a>,
+pub(super) struct Machine<'a> {
+    pub elf: Elf<'a>,
+    pub cubin: Cubin<'a>,
 }
 
 /// All that is known of nvcc's module.
-struct Reference<'a> {
-    machine: Machine<'a>,
-    reach: Reach<'a>,
-    log: PtxasLog<'a>,
-    entries: HashMap<String, ptx::Entry>,
-}
-
-/// A kernel that nvcc's module, one of our images and the manifest all have.
-struct Pair<'a> {
-    theirs: &'a Symbol<'a>,
-    ours: &'a Symbol<'a>,
-    image: usize,
-    machine: &'a Machine<'a>,
-    kernel: &'a Kernel,
-    build: &'a KernelBuild,
+pub(super) struct Reference<'a> {
+    pub machine: Machine<'a>,
+    pub reach: Reach<'a>,
+    pub log: PtxasLog<'a>,
+    pub entries: HashMap<String, ptx::Entry>,
 }
 
 impl Comparison<'_> {
@@ -75,19 +63,7 @@ impl Comparison<'_> {
         let listing = self.listing(&nvcc, &images, &pairs)?;
         let parted = self.shared_variables(&nvcc, &pairs, &mut report);
         for pair in &pairs {
-            let mut found = Report::default();
-            self.code_and_figures(&nvcc, pair, &listing, &mut found);
-            self.signature(&nvcc, pair, &mut found);
-            if found.differences.is_empty()
-                && found.maths_helpers.is_empty()
-                && !parted.contains(pair.theirs.name)
-            {
-                match pair.has_same_bytes(&nvcc) {
-                    true => found.identical += 1,
-                    false => found.other_addresses += 1,
-                }
-            }
-            report.merge(found);
+            report.merge(self.kernel(&nvcc, pair, &listing, parted.contains(pair.theirs.name)));
         }
         Ok(report)
     }
@@ -202,98 +178,6 @@ impl Comparison<'_> {
         Listing::of(self.tools, &wanted, self.arch)
     }
 
-    fn code_and_figures(
-        &self,
-        nvcc: &Reference,
-        pair: &Pair,
-        listing: &Listing,
-        report: &mut Report,
-    ) {
-        let Pair { theirs, ours, machine, kernel, build, .. } = *pair;
-        let place = self.place().in_kernel(theirs.name);
-        let is_excused =
-            self.variant.images.len() > 1 && nvcc.reach.calls_maths_helper(theirs.name);
-        let mut excused = Vec::new();
-        let mut differ = |aspect, detail: String, depends_on_callees: bool| {
-            let list = if is_excused && depends_on_callees {
-                &mut excused
-            } else {
-                &mut report.differences
-            };
-            list.push(place.finding(aspect, detail));
-        };
-
-        // Without the listing, the comparison of instructions is one of their bytes.
-        let unlisted = Listing::default();
-        let listing = if pair.is_settled_by_bytes(nvcc) { &unlisted } else { listing };
-        let path_spellings = self.tools.path_spellings();
-        let mut code = code::Code::new(&machine.elf, &nvcc.machine.elf, listing, &path_spellings);
-        if let Err(why) = code.variables(nvcc.reach.variables(theirs.name)) {
-            differ(Aspect::Code, why, false);
-        } else if let Err(why) = code.kernel(ours, theirs) {
-            differ(Aspect::Code, why, true);
-        }
-
-        let limits =
-            figures::launch_limits((&machine.cubin, ours.name), (&nvcc.machine.cubin, theirs.name));
-        let their_block = nvcc.machine.cubin.block(theirs.name);
-        if limits.is_empty() && build.block != their_block {
-            let detail = format!(
-                "the manifest has the launch bounds {:?}, and nvcc has {their_block:?}",
-                build.block
-            );
-            differ(Aspect::Figures, detail, false);
-        }
-        limits.into_iter().for_each(|detail| differ(Aspect::Figures, detail, false));
-        let read = nvcc.machine.cubin.resources(theirs.name, self.arch, true);
-        let makes_calls = nvcc.reach.makes_calls(theirs.name);
-        match read.and_then(|read| nvcc.log.correct(theirs.name, read, makes_calls)) {
-            Some(expected) => {
-                let embedded = machine.cubin.resources(ours.name, self.arch, false);
-                let measured = kernel.measurements.iter().filter(|it| it.arch == self.arch);
-                let listed = build.resources.into_iter().chain(measured.map(|it| it.resources));
-                let stated = Vec::from_iter(listed.chain(embedded));
-                for mismatch in figures::resources(&stated, expected) {
-                    differ(Aspect::Figures, mismatch.detail, mismatch.depends_on_callees);
-                }
-            }
-            None => report
-                .not_compared
-                .push(place.finding(Aspect::Figures, "`ptxas -v` gives no figures for it")),
-        }
-        report.maths_helpers.extend(excused.into_iter().next());
-    }
-
-    fn signature(&self, nvcc: &Reference, pair: &Pair, report: &mut Report) {
-        let symbol = pair.theirs.name;
-        let finding = |detail| self.place().in_kernel(symbol).finding(Aspect::Signature, detail);
-        let table = nvcc.machine.cubin.params(symbol);
-        let declared = nvcc.entries.get(symbol).map_or(&[][..], |entry| &entry.params);
-        let mut result = match &pair.kernel.signature {
-            Signature::Cpp(params) => signature::layout(params, &table, declared).and_then(|()| {
-                let Some(mut types) = self.debug_info.map(Types::new) else { return Ok(()) };
-                let result = types.params(params, symbol);
-                report.not_compared.extend(types.not_compared.into_iter().map(finding));
-                result
-            }),
-            Signature::Ptx(params) if params == declared => Ok(()),
-            Signature::Ptx(_) => Err("its parameters are not those of the PTX file".to_owned()),
-            Signature::Unknown(why) => {
-                report
-                    .not_compared
-                    .push(finding(format!("the manifest has no signature for it: {why}")));
-                Ok(())
-            }
-        };
-        let our_table = pair.machine.cubin.params(pair.ours.name);
-        if result.is_ok() && our_table != table {
-            result = Err(format!(
-                "its parameters' offsets and sizes are {our_table:?}, and nvcc's are {table:?}"
-            ));
-        }
-        report.differences.extend(result.err().map(finding));
-    }
-
     /// Reports the kernels that share something in nvcc's module but are in different images, and
     /// returns their symbols.
     fn shared_variables<'a>(
@@ -338,17 +222,7 @@ impl Comparison<'_> {
             .about(&self.compilation.title)
     }
 
-    fn place(&self) -> Place<'_> {
+    pub fn place(&self) -> Place<'_> {
         Place::new(&self.compilation.title, Some(self.code))
-    }
-}
-
-impl Pair<'_> {
-    fn has_same_bytes(&self, nvcc: &Reference) -> bool {
-        self.machine.elf.contents(self.ours) == nvcc.machine.elf.contents(self.theirs)
-    }
-
-    fn is_settled_by_bytes(&self, nvcc: &Reference) -> bool {
-        nvcc.reach.is_self_contained(self.theirs.name) && self.has_same_bytes(nvcc)
     }
 }
