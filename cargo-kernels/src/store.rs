@@ -15,8 +15,7 @@ pub struct Args {
 
 pub fn run(args: Args, store: Store) -> Result<()> {
     // What is stored depends on the build script and `--arch`, not on this shell.
-    let unset = ["CUDA_COMPUTE_CAP", "CUDAFLAGS", "CUDA_BUILD_DEBUG", "CUDA_BUILD_QUICK"]
-        .map(|name| (name, ""));
+    let unset = Vec::from_iter(Store::variables_to_unset()?.into_iter().map(|name| (name, "")));
     let set =
         [("CUDA_BUILD_FROM_SOURCE", "1"), ("CUDAARCHS", args.arch.as_deref().unwrap_or_default())];
     for build in args.builds.in_release(&[&unset[..], &set].concat()).find()? {

@@ -36,8 +36,10 @@ impl Ambient {
         check(&flags, Some("CUDAFLAGS"))?;
         let chosen = env.get("CUDAHOSTCXX").map(|path| ccbin("CUDAHOSTCXX", path.as_ref(), env));
         flags.extend(chosen.transpose()?);
-        let is_named =
-            VariableFlags::read(env, root)?.variable_with(Flag::names_host_compiler).is_some();
+        let is_named = VariableFlags::read(env, root)?
+            .variables_with(Flag::names_host_compiler)
+            .next()
+            .is_some();
         let default_host_compiler =
             if is_named { None } else { default_host_compiler(env, target.unwrap_or(host), host) };
         let mut includes = Vec::new();

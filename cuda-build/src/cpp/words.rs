@@ -57,6 +57,8 @@ words! {
     MSVC_GLOBAL = "__global__" MSVC_DEVICE = "__device__" MSVC_CONSTANT = "__constant__"
     MSVC_MANAGED = "__managed__" USED = "used" GNU_USED = "__used__"
     LAUNCH_BOUNDS = "launch_bounds" ALIGNED = "aligned" GNU_ALIGNED = "__aligned__"
+    INT = "int" FLOAT = "float" UNSIGNED = "unsigned" VOID = "void" LONG = "long" CHAR = "char"
+    DOUBLE = "double" SHORT = "short" SIGNED = "signed"
     DEFINE = "define" DEFINED = "defined" IF = "if" IFDEF = "ifdef" IFNDEF = "ifndef" ELIF = "elif"
     ELIFDEF = "elifdef" ELIFNDEF = "elifndef" ENDIF = "endif" CUDA_ARCH = "__CUDA_ARCH__"
 }

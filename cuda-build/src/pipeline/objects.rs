@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::exec::Label;
 use crate::steps::{Files, Made, Session};
 use crate::targets::{Request, Target};
+use crate::toolkit::Mode;
 
 /// The targets of a file in a library. One that has none still gets its lowest, so that its functions
 /// exist; their launches then fail on other GPUs.
@@ -42,7 +43,7 @@ pub(crate) fn targets(
 
 pub(crate) fn compile(session: &Session, unit: &Unit, targets: &[Target]) -> Result<Made> {
     let targets = if unit.relocatable { machine_targets(unit, targets)? } else { targets.to_vec() };
-    let mut options = host_options(unit);
+    let mut options = host_options(session, unit)?;
     options.push(if unit.relocatable { "-dc" } else { "-c" }.to_owned());
     options.extend(targets.iter().map(|&target| gencode(target, unit.lto)));
     options.dedup();
@@ -73,7 +74,7 @@ pub(crate) fn link(
     targets.sort();
     targets.dedup_by_key(|target| target.code);
     let targets = machine_targets(&unit, &targets)?;
-    let options = [host_options(&unit), link_options(session, &unit, &targets)?].concat();
+    let options = [host_options(session, &unit)?, link_options(session, &unit, &targets)?].concat();
     let files = objects
         .iter()
         .zip(0..)
@@ -87,12 +88,12 @@ pub(crate) fn link(
 }
 
 /// Host code is optimised in every profile, so that all profiles share the cache.
-fn host_options(unit: &Unit) -> Vec<String> {
-    let has_level = unit.flags.iter().any(|flag| {
-        matches!(flag.as_bytes(), [b'-', b'O', b'0'..=b'3']) || flag.starts_with("--optimize")
-    });
+fn host_options(session: &Session, unit: &Unit) -> Result<Vec<String>> {
+    // A level from any source, in any spelling, reaches the host compiler in this form.
+    let recipe = session.nvcc.recipe(&unit.flags, session.nvcc.toolkit.archs[0], Mode::Build)?;
+    let has_level = recipe.preprocess.args.iter().any(|arg| arg.starts_with("-O"));
     let options = ["-Xcompiler=-fPIC", "-Xfatbin=-compress-all"]
         .into_iter()
         .chain((!has_level).then_some("-O2"));
-    options.map(str::to_owned).collect()
+    Ok(options.map(str::to_owned).collect())
 }

@@ -3,6 +3,7 @@
 use super::job::Job;
 use crate::cache::Inputs;
 use crate::config::Unit;
+use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::output::{Finished, Provenance, Script};
 use crate::pipeline;
@@ -14,6 +15,26 @@ use std::path::Path;
 /// The variables with which a user asks for other code than a crate's authors built.
 const SOURCE_BUILD_VARS: [&str; 5] =
     ["CUDAARCHS", "CUDA_COMPUTE_CAP", "CUDAFLAGS", "CUDA_BUILD_DEBUG", "CUDA_BUILD_QUICK"];
+
+/// The variables that are set and ask for other code than a crate's authors built.
+fn source_build_variables(env: &Env, root: &Path) -> Result<Vec<&'static str>> {
+    let named = SOURCE_BUILD_VARS.into_iter().chain(TOOL_FLAG_VARS);
+    let flags = VariableFlags::read(env, root)?;
+    Ok(named
+        .filter(|name| env.get(name).is_some())
+        .chain(flags.variables_with(Flag::affects_code))
+        .collect())
+}
+
+impl Store {
+    /// The variables of this process that would change the kernels, and so must be unset to store them.
+    ///
+    /// # Errors
+    /// If one of them names an options file that cannot be read.
+    pub fn variables_to_unset() -> Result<Vec<&'static str>> {
+        source_build_variables(&Env::new(&[]), Path::new("."))
+    }
+}
 
 impl Job<'_> {
     pub fn wants_signatures_only(&self) -> Result<bool> {
@@ -36,7 +57,7 @@ impl Job<'_> {
             let Some(stored) = store.open(&self.places.root)? else { continue };
             let path = store.path(&self.places.root);
             script.watch(&self.places, &Inputs::default(), vec![path.clone()], &[])?;
-            let variable = self.source_build_variable()?;
+            let variable = source_build_variables(&self.env, &self.places.root)?.first().copied();
             match stored.modules(units, &self.places) {
                 Err(change) => {
                     let message = format!(
@@ -74,13 +95,6 @@ impl Job<'_> {
                 Ok(None)
             }
         }
-    }
-
-    /// A variable that asks for other code than the stored one, if any is set.
-    fn source_build_variable(&self) -> Result<Option<&'static str>> {
-        let set = self.env.first(&SOURCE_BUILD_VARS).or_else(|| self.env.first(&TOOL_FLAG_VARS));
-        let flags = VariableFlags::read(&self.env, &self.places.root)?;
-        Ok(set.map(|(name, _)| name).or(flags.variable_with(Flag::affects_code)))
     }
 
     fn deliver(

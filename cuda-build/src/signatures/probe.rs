@@ -72,7 +72,7 @@ fn ask_for_types(probe: &mut Questions, probed: &Probed) -> bool {
             ask(None);
             continue;
         };
-        for param in params.iter().filter(|param| param.name.is_some()) {
+        for param in params {
             // PTX gives the alignment of a record that is passed by value.
             let is_flat = matches!(&param.ty, Type::Record(record) if !has_open_field(record, &mut probe.fields));
             if !is_flat && is_open(&param.ty, &mut probe.fields) {

@@ -127,17 +127,53 @@ fn uses_of_parameters(
 ) -> String {
     let text = &source.text[kernel.params.clone()];
     let tokens = lex(text, Directives::Whole).tokens;
-    let statement = |(name, is_pack): (Token, bool)| {
-        let name = String::from_utf8_lossy(&text[name.span()]).into_owned();
-        let dots = if is_pack { "..." } else { "" };
-        let statement = format!("{{ int uses[] = {{0, __cuda_build_use({name}){dots}}}; }}");
-        (wanted.contains(&None) || wanted.contains(&Some(name))).then_some(statement)
+    let statement = |parameter: &[Token]| match name_of(parameter) {
+        Some((name, is_pack)) => {
+            let name = String::from_utf8_lossy(&text[name.span()]).into_owned();
+            let dots = if is_pack { "..." } else { "" };
+            let statement = format!("{{ int uses[] = {{0, __cuda_build_use({name}){dots}}}; }}");
+            (wanted.contains(&None) || wanted.contains(&Some(name))).then_some(statement)
+        }
+        // A parameter without a name is its type, unless that is deduced, a pack or a reference.
+        None => {
+            let is_type =
+                parameter.iter().all(|it| !matches!(it.word, AUTO | DOT | AND | OPEN_PAREN));
+            let ty = String::from_utf8_lossy(
+                &text[parameter.first()?.span().start..parameter.last()?.span().end],
+            );
+            (is_type && wanted.contains(&None))
+                .then(|| format!("__cuda_build_see((__typeof__({ty})*)0, 0);"))
+        }
     };
-    parameter_names(&tokens).into_iter().filter_map(statement).collect()
+    parameters(&tokens).into_iter().filter_map(statement).collect()
 }
 
-/// The names in a parameter list with its parentheses, and whether each is a pack.
-fn parameter_names(tokens: &[Token]) -> Vec<(Token, bool)> {
+/// The parameters of a list with its parentheses, without their default arguments.
+fn parameters(tokens: &[Token]) -> Vec<&[Token]> {
+    let mut parameters = Vec::new();
+    let mut start = 1;
+    let mut default = None;
+    let mut angles = 0;
+    let mut at = 1;
+    while let Some(token) = tokens.get(at) {
+        match token.word {
+            LESS => angles += 1,
+            GREATER if angles > 0 => angles -= 1,
+            COMMA | EQUALS if angles > 0 => {}
+            EQUALS => default = default.or(Some(at)),
+            COMMA | CLOSE_PAREN => {
+                parameters.push(&tokens[start..default.take().unwrap_or(at)]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+        at = group_end(tokens, at);
+    }
+    parameters
+}
+
+/// The name that `parameter` declares, and whether it is a pack.
+fn name_of(parameter: &[Token]) -> Option<(Token, bool)> {
     const TYPE_WORDS: [&[u8]; 7] =
         [b"int", b"long", b"short", b"char", b"double", b"unsigned", b"__int128"];
     const QUALIFIERS: [&[u8]; 8] = [
@@ -151,30 +187,29 @@ fn parameter_names(tokens: &[Token]) -> Vec<(Token, bool)> {
         b"__restrict__",
     ];
     let is_among = |found: Word, names: &[&[u8]]| names.iter().any(|name| word(name) == found);
-    let (mut names, mut at, mut angles) = (Vec::new(), 1, 0);
-    let (mut name, mut has_type, mut in_default) = (None, false, false);
-    while let Some(&token) = tokens.get(at) {
-        let before = tokens[at - 1].word;
+    let mut name = None;
+    let mut has_type = false;
+    let mut angles = 0;
+    let mut at = 0;
+    while let Some(&token) = parameter.get(at) {
         match token.word {
-            LESS if !in_default => angles += 1,
-            GREATER if !in_default => angles -= 1,
+            LESS => angles += 1,
+            GREATER => angles -= 1,
             _ if angles > 0 => {}
-            COMMA | CLOSE_PAREN => {
-                names.extend(name.take());
-                (has_type, in_default) = (false, false);
+            SCOPE => {
+                name = None;
+                has_type = false;
             }
-            EQUALS => in_default = true,
-            SCOPE if !in_default => (name, has_type) = (None, false),
             ATTRIBUTE | DECLSPEC => {}
-            found if in_default || !is_identifier(found) || is_among(found, &QUALIFIERS) => {}
+            found if !is_identifier(found) || is_among(found, &QUALIFIERS) => {}
             found if has_type && !is_among(found, &TYPE_WORDS) => {
-                name = Some((token, before == DOT))
+                name = Some((token, parameter[at - 1].word == DOT))
             }
             _ => has_type = true,
         }
-        at = group_end(tokens, at);
+        at = group_end(parameter, at);
     }
-    names
+    name
 }
 
 /// The debug information of a kernel leaves out its `__grid_constant__` parameters.
@@ -198,9 +233,9 @@ mod tests {
     fn finds_the_names_of_parameters() {
         let text = "(const __attribute__((grid_constant)) P p, unsigned int, const a::B<1, 2>* __restrict__ q, \
                     typename T::U, struct S, float v[4], void (*f)(int x), long n = X<a, b>::c, A... rest)";
-        let names = parameter_names(&lex(text.as_bytes(), Directives::Whole).tokens);
-        let names: Vec<_> =
-            names.iter().map(|(token, is_pack)| (&text[token.span()], *is_pack)).collect();
+        let tokens = lex(text.as_bytes(), Directives::Whole).tokens;
+        let names = parameters(&tokens).into_iter().filter_map(name_of);
+        let names = Vec::from_iter(names.map(|(token, is_pack)| (&text[token.span()], is_pack)));
         assert_eq!(names, [("p", false), ("q", false), ("v", false), ("n", false), ("rest", true)]);
     }
 }

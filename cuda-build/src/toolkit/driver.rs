@@ -106,7 +106,7 @@ impl<'a> Driver<'a> {
             self.machine.depend_on_files(real.into_iter().filter(|file| file.is_file()));
         }
         if Flag::parse(flags).iter().any(Flag::is_verbose)
-            || variables.variable_with(Flag::is_verbose).is_some()
+            || variables.variables_with(Flag::is_verbose).next().is_some()
         {
             eprint!("{dryrun}");
         }

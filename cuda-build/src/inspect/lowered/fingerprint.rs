@@ -7,23 +7,27 @@ use crate::inspect::symbols;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-/// For each name at file scope, its entity and whether it is a type.
-pub(super) type Names = ByWord<(usize, bool)>;
+/// The names at file scope.
+pub(super) type Names = ByWord<Named>;
+
+/// What a name stands for. Numbers are places in [`Lowered::entities`](super::Lowered::entities).
+pub(super) enum Named {
+    Value(usize),
+    Type(usize),
+    /// A typedef, as the type that it names. Within a template, a type is written with whichever
+    /// typedef first instantiated it, and that can be in another shard.
+    Alias(Vec<Piece>),
+}
+
+/// One word of a type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Piece {
+    Word(Word),
+    Type(usize),
+}
 
 /// Sets the tags of records and enums apart from other names, as C does.
 pub(super) const TAG: Word = 0x5555;
-
-pub(super) const TYPE_WORDS: [Word; 9] = [
-    word(b"int"),
-    word(b"float"),
-    word(b"unsigned"),
-    word(b"void"),
-    word(b"long"),
-    word(b"char"),
-    word(b"double"),
-    word(b"short"),
-    word(b"signed"),
-];
 
 const RESTRICT: Word = word(b"__restrict__");
 const BY_VALUE: Word = word(b"__val_param");
@@ -51,6 +55,76 @@ impl Hasher for WordHasher {
     }
 }
 
+/// The words of a declaration as they are hashed.
+struct Canonical<'a> {
+    /// [`END`] stands for one that is left out.
+    words: Vec<Word>,
+    /// Entities and generated names count by the order of their first uses.
+    numbers: ByWord<Word>,
+    uses: &'a mut Vec<usize>,
+}
+
+impl Canonical<'_> {
+    /// Whether `key` is new.
+    fn push_number(&mut self, key: Word, is_entity: bool) -> bool {
+        let next = self.numbers.len() as Word;
+        let number = *self.numbers.entry(key).or_insert(next);
+        self.words.push(RENAMED | number << 1 | Word::from(is_entity));
+        number == next
+    }
+
+    fn push_entity(&mut self, index: usize) {
+        if self.push_number((index as Word).wrapping_mul(PRIME) & !IDENTIFIER, true) {
+            self.uses.push(index);
+        }
+    }
+
+    fn push_type(&mut self, pieces: &[Piece]) {
+        // `const Pointer` is `int *const`.
+        let mut qualifiers = Vec::new();
+        while pieces.contains(&Piece::Word(STAR))
+            && matches!(self.words.last(), Some(&(CONST | VOLATILE)))
+        {
+            qualifiers.splice(0..0, self.words.pop());
+        }
+        for &piece in pieces {
+            match piece {
+                Piece::Word(word) => self.words.push(word),
+                Piece::Type(index) => self.push_entity(index),
+            }
+        }
+        self.words.extend(qualifiers);
+    }
+}
+
+/// What `typedef TYPE name;` stands for, given the `tokens` of its type. Arrays, functions and types
+/// with attributes have none, and stay entities.
+pub(super) fn alias(tokens: &[Token], names: &Names) -> Option<Vec<Piece>> {
+    let mut pieces = Vec::new();
+    let mut before = END;
+    for token in tokens {
+        match names.get(&key(before, token.word)) {
+            Some(Named::Type(index)) => pieces.push(Piece::Type(*index)),
+            Some(Named::Alias(other))
+                if pieces.is_empty() || !other.contains(&Piece::Word(STAR)) =>
+            {
+                pieces.extend(other)
+            }
+            None if is_identifier(token.word) || token.word == STAR => {
+                pieces.push(Piece::Word(token.word))
+            }
+            _ => return None,
+        }
+        before = token.word;
+    }
+    Some(pieces)
+}
+
+/// The key in [`Names`] of `name`, which follows the token `before`.
+fn key(before: Word, name: Word) -> Word {
+    if matches!(before, STRUCT | UNION | ENUM) { name ^ TAG } else { name }
+}
+
 /// Adds `tokens` to `part`. They declare the name at `own_name`, which is left out.
 pub(super) fn add(
     part: &mut Fingerprint,
@@ -59,31 +133,30 @@ pub(super) fn add(
     own_name: usize,
     names: &Names,
 ) {
-    // Entities and generated names count by the order of their first uses.
-    let mut numbers = ByWord::<Word>::default();
-    // The local names that hide an entity, each with the depth of its block.
+    let words = Vec::with_capacity(tokens.len());
+    let mut out = Canonical { words, numbers: ByWord::default(), uses: &mut part.uses };
+    // The local names that hide one at file scope, each with the depth of its block.
     let mut hiding = Vec::<(Word, usize)>::new();
     let mut open_braces = Vec::new();
     // Whether a name here is being declared, as after `int *`.
     let mut follows_type = false;
     let mut is_extern = false;
-    let mut before = END;
     let final_braces = tokens.iter().rposition(|it| it.word != CLOSE_BRACE).map_or(0, |at| at + 1);
-    let mut hashed = Vec::with_capacity(tokens.len());
     for (at, token) in tokens.iter().enumerate() {
+        let before = if at == 0 { END } else { tokens[at - 1].word };
         let mut value = token.word;
         let was_after_type = follows_type;
         follows_type = false;
         match token.word {
-            _ if at == own_name => value = END,
+            _ if at == own_name => continue,
             OPEN_BRACE => {
                 let is_bare = matches!(before, OPEN_BRACE | CLOSE_BRACE | SEMICOLON);
-                open_braces.push(is_bare.then_some(hashed.len()));
+                open_braces.push(is_bare.then_some(out.words.len()));
             }
             CLOSE_BRACE => {
                 // A bare block that lasts to the end of its function means nothing.
                 if let Some(Some(open)) = open_braces.pop().filter(|_| at >= final_braces) {
-                    hashed[open] = END;
+                    out.words[open] = END;
                     value = END;
                 }
                 hiding.retain(|&(_, depth)| depth <= open_braces.len());
@@ -91,42 +164,43 @@ pub(super) fn add(
             SEMICOLON => is_extern = false,
             EXTERN => is_extern = !open_braces.is_empty(),
             STAR | CONST | VOLATILE | RESTRICT | BY_VALUE => follows_type = was_after_type,
-            OPEN_PAREN => {
-                let opens_declarator =
-                    before == BY_VALUE || (at + 1 < tokens.len() && tokens[at + 1].word == STAR);
-                follows_type = was_after_type && opens_declarator;
+            OPEN_PAREN if was_after_type => {
+                follows_type =
+                    before == BY_VALUE || tokens.get(at + 1).is_some_and(|it| it.word == STAR)
             }
             NUMBER | LITERAL | PRAGMA | COMPARISON => value = word(&text[token.span()]),
             ..IDENTIFIER => {}
-            _ if TYPE_WORDS.contains(&token.word) => follows_type = true,
+            INT | FLOAT | UNSIGNED | VOID | LONG | CHAR | DOUBLE | SHORT | SIGNED => {
+                follows_type = true
+            }
             _ => {
                 let name = &text[token.span()];
                 let is_member = matches!(before, DOT | ARROW);
-                let is_tag = matches!(before, STRUCT | UNION | ENUM);
-                let key = if is_tag { token.word ^ TAG } else { token.word };
-                let mut entity = if is_member { None } else { names.get(&key).copied() };
-                if entity.is_some() && was_after_type && !is_extern {
-                    hiding.push((key, open_braces.len()));
+                let key = key(before, token.word);
+                let mut named = if is_member { None } else { names.get(&key) };
+                if named.is_some() {
+                    hiding
+                        .extend((was_after_type && !is_extern).then_some((key, open_braces.len())));
+                    named = named.filter(|_| hiding.iter().all(|&(local, _)| local != key));
                 }
-                entity = entity.filter(|_| hiding.iter().all(|&(local, _)| local != key));
-                follows_type = is_tag || entity.is_some_and(|(_, is_type)| is_type);
-                if entity.is_some() || (!is_member && is_generated(name)) {
-                    let next = numbers.len() as Word;
-                    let number = *numbers.entry(key).or_insert(next);
-                    if let Some((index, _)) = entity.filter(|_| number == next) {
-                        part.uses.push(index);
-                    }
-                    value = RENAMED | number << 1 | Word::from(entity.is_some());
-                } else if name.len() > 24 {
+                follows_type =
+                    key != token.word || matches!(named, Some(Named::Type(_) | Named::Alias(_)));
+                match named {
+                    Some(Named::Value(index) | Named::Type(index)) => out.push_entity(*index),
+                    Some(Named::Alias(pieces)) => out.push_type(pieces),
+                    None if !is_member && is_generated(name) => _ = out.push_number(key, false),
                     // The field for a base class has the class's symbol in its name.
-                    value = word(symbols::identity(&String::from_utf8_lossy(name)).as_bytes());
+                    None if name.len() > 24 => out
+                        .words
+                        .push(word(symbols::identity(&String::from_utf8_lossy(name)).as_bytes())),
+                    None => out.words.push(value),
                 }
+                continue;
             }
         }
-        hashed.push(value);
-        before = token.word;
+        out.words.push(value);
     }
-    for value in hashed {
+    for value in out.words {
         if value != END {
             part.hash = (part.hash.rotate_left(29) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         }

@@ -1,13 +1,12 @@
 //! Divides lowered C into its entities.
 
-use super::fingerprint::{self, Names, TAG, TYPE_WORDS};
+use super::fingerprint::{self, Named, Names, Piece, TAG};
 use super::{Entity, Fingerprint, Kind, Lowered, is_numbered};
 use crate::cpp::lexer::{Directives, Token, group_end, lex};
 use crate::cpp::words::*;
 use crate::inspect::symbols;
 use std::ops::Range;
 
-const CHAR: Word = word(b"char");
 const KERNEL: Word = word(b"__global__");
 const SHARED: Word = word(b"__shared__");
 const NOINLINE: Word = word(b"__noinline__");
@@ -51,6 +50,10 @@ impl Lowered {
                 let item = Item::read(text, &tokens, at)
                     .ok_or_else(|| format!("line {} has an unknown form", token.line + 1))?;
                 at = item.tokens.end;
+                if let Some(pieces) = item.alias(&tokens, &names) {
+                    names.insert(tokens[item.name].word, Named::Alias(pieces));
+                    continue;
+                }
                 let entity = lowered.declare(text, &tokens, &item, &mut names)?;
                 items.push((std::mem::take(&mut pragmas) ^ packing.rotate_left(1), entity, item));
             }
@@ -82,7 +85,12 @@ impl Lowered {
     ) -> Result<usize, String> {
         let name = tokens[item.name];
         let key = if item.is_tag { name.word ^ TAG } else { name.word };
-        let index = names.entry(key).or_insert((self.entities.len(), item.kind == Kind::Type)).0;
+        let is_type = item.kind == Kind::Type;
+        let new = if is_type { Named::Type } else { Named::Value }(self.entities.len());
+        let index = match (names.entry(key).or_insert(new), is_type) {
+            (&mut Named::Type(index), true) | (&mut Named::Value(index), false) => index,
+            _ => return Err(format!("line {} gives a name another meaning", name.line + 1)),
+        };
         if index == self.entities.len() {
             self.entities.push(Entity {
                 symbol: symbols::identity(&String::from_utf8_lossy(&text[name.span()])),
@@ -92,9 +100,6 @@ impl Lowered {
             });
         }
         let entity = &mut self.entities[index];
-        if (entity.kind == Kind::Type) != (item.kind == Kind::Type) {
-            return Err(format!("line {} declares {} anew", name.line + 1, entity.symbol));
-        }
         if entity.kind == Kind::Function {
             entity.kind = item.kind;
         }
@@ -102,7 +107,7 @@ impl Lowered {
         let own = &tokens[item.tokens.clone()];
         for pair in own.windows(2).filter(|_| own[0].word == ENUM && item.is_tag) {
             if matches!(pair[0].word, OPEN_BRACE | COMMA) && is_identifier(pair[1].word) {
-                names.insert(pair[1].word, (index, false));
+                names.insert(pair[1].word, Named::Value(index));
             }
         }
         Ok(index)
@@ -110,6 +115,15 @@ impl Lowered {
 }
 
 impl Item {
+    fn alias(&self, tokens: &[Token], names: &Names) -> Option<Vec<Piece>> {
+        let is_simple =
+            tokens[self.tokens.start].word == TYPEDEF && self.name + 2 == self.tokens.end;
+        fingerprint::alias(
+            tokens.get(self.tokens.start + 1..self.name).filter(|_| is_simple)?,
+            names,
+        )
+    }
+
     fn read(text: &[u8], tokens: &[Token], start: usize) -> Option<Self> {
         let word = |at: usize| tokens.get(at).map_or(END, |token| token.word);
         if matches!(word(start), STRUCT | UNION | ENUM)
@@ -145,7 +159,9 @@ impl Item {
             }
             at += 1;
         };
-        let name = name.filter(|&name| !TYPE_WORDS.contains(&word(name)))?;
+        let name = name.filter(|&name| {
+            !matches!(word(name), INT | FLOAT | UNSIGNED | VOID | LONG | CHAR | DOUBLE | SHORT)
+        })?;
         let (end, is_definition) = end_of(tokens, at, is_function)?;
         let has = |wanted| tokens[start..name].iter().any(|token| token.word == wanted);
         // A numbered constant other than a string is a temporary that a static reference keeps alive.

@@ -70,6 +70,11 @@ fn numbers_of_generated_names_and_unused_code_do_not_count() {
             ["", &local("__cuda_local_var_2_5_non_const_x")],
         ),
         (["int other(void){ return 1; }", "(*p) = 1;"], ["", "{ (*p) = 1; }"]),
+        (
+            ["struct H; typedef struct H A; typedef A B;", "(const B *)p;"],
+            ["struct H;", "(const struct H *)p;"],
+        ),
+        (["typedef int *P;", "const P q;"], ["", "int *const q;"]),
         // Here the kernel's parameter hides the function.
         (["int p(void){ return 1; }", "(*p) = 1;"], ["", "(*p) = 1;"]),
         (["struct S; struct S { int x; };", "(struct S *)p;"], ["struct S;", "(struct S *)p;"]),
@@ -96,6 +101,9 @@ fn any_difference_in_what_a_kernel_uses_counts() {
         (["int f(void);", "f();"], ["int g(void);", "g();"]),
         (["int a; int b;", "a = b;"], ["int a; int b;", "b = a;"]),
         (["const int t[1] = {1};", "t[0];"], ["const int t[1] = {2};", "t[0];"]),
+        (["typedef int T;", "(T)p;"], ["typedef float T;", "(T)p;"]),
+        (["typedef int *P;", "const P q;"], ["", "const int *q;"]),
+        (["typedef int T __attribute__((__aligned__(8)));", "T q;"], ["typedef int T;", "T q;"]),
         (["enum E { A = 1};", "A;"], ["enum E { A = 2};", "A;"]),
         (
             ["#pragma pack(1)\nstruct S { int x; };\n#pragma pack()", size],

@@ -34,9 +34,12 @@ impl VariableFlags {
         Ok(found)
     }
 
-    /// The first variable with a flag that passes `test`.
-    pub fn variable_with(&self, test: impl Fn(&Flag) -> bool) -> Option<&'static str> {
-        self.flags.iter().find(|(_, flag)| test(flag)).map(|(variable, _)| *variable)
+    /// The variable of each flag that passes `test`.
+    pub fn variables_with(
+        &self,
+        test: impl Fn(&Flag) -> bool,
+    ) -> impl Iterator<Item = &'static str> {
+        self.flags.iter().filter(move |(_, flag)| test(flag)).map(|(variable, _)| *variable)
     }
 
     /// Fails if a build cannot honour one of the flags.
