@@ -26,7 +26,8 @@ pub(crate) fn identity(symbol: &str) -> String {
 pub(crate) fn path(symbol: &str) -> Vec<&str> {
     let symbol = without_file(symbol);
     let Some(rest) = symbol.strip_prefix("_Z") else { return vec![symbol] };
-    let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest));
+    let (is_nested, mut rest) =
+        rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest.trim_start_matches('K')));
     let mut names = Vec::new();
     while let Some((name, after)) = component(rest.strip_prefix('L').unwrap_or(rest)) {
         names.extend((!UNSTABLE[..2].iter().any(|mark| name.starts_with(mark))).then_some(name));

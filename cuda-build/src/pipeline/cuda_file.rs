@@ -102,7 +102,7 @@ impl Job<'_> {
             planner = Planner::new(unit, survey, &api);
         }
         let planner = if may_split { planner } else { planner.unlimited() };
-        let code = match sharded::build(self, &planner, &references) {
+        let code = match sharded::build(self, &api, &planner, &references) {
             Ok(code) => Code { unsplit: unsplit(reason_for_one_image).or(code.unsplit), ..code },
             Err(Failure::Whole(why)) => {
                 Code { unsplit: unsplit(Some(why)), ..self.uncut(weight)?.0 }

@@ -5,7 +5,7 @@ use super::image::{self, Entry, Image, Ptx};
 use crate::error::Result;
 use crate::exec::{Label, parallel_map, try_parallel_map};
 use crate::inspect::{Lowered, symbols};
-use crate::signatures::Reference;
+use crate::signatures::{Api, Reference};
 use crate::split::{Failure, Findings, Planner, Run, Shard, ShardCompiler, ShardPtx, Sharing};
 use cuda_model::Arch;
 use std::cmp::Reverse;
@@ -38,6 +38,7 @@ struct Compiled {
 /// `references` do, or have another alignment, and then the shards that this changes are built again.
 pub(super) fn build(
     job: &Job,
+    api: &Api,
     planner: &Planner,
     references: &BTreeMap<Arch, Arc<Reference>>,
 ) -> Result<Code, Failure> {
@@ -49,13 +50,13 @@ pub(super) fn build(
     }
     let mut aligns = BTreeMap::new();
     for (&arch, lowered) in &uncut {
-        if lowered.takes_kernel_address() {
+        if lowered.has_function_pointers() {
             return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
         }
         aligns.insert(arch, one_alignment(lowered.dynamic_shared_aligns())?);
     }
     let mut findings = Findings::default();
-    let mut sharing = Sharing::of(job.unit, uncut.values().copied(), &findings);
+    let mut sharing = Sharing::of(job.unit, api, uncut.values().copied(), &findings);
     let mut shards = planner.plan(&sharing);
     loop {
         let Job { session, unit, survey, .. } = *job;
@@ -64,7 +65,7 @@ pub(super) fn build(
             Attempt { job, compiler, uncut: &uncut, aligns: &aligns }.compile(&shards)?;
         let all_ptx = || compiled.iter().flat_map(|it| &it.ptx);
         all_ptx().for_each(|(_, ptx)| findings.add(ptx));
-        sharing = Sharing::of(unit, uncut.values().copied(), &findings);
+        sharing = Sharing::of(unit, api, uncut.values().copied(), &findings);
         let next_shards = planner.plan(&sharing);
         let mut next_aligns = BTreeMap::new();
         for (&arch, &guess) in &aligns {

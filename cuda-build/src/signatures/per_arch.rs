@@ -8,7 +8,7 @@ use crate::config::Unit;
 use crate::cpp::Source;
 use crate::error::{Error, ErrorKind, Result, list};
 use crate::exec::parallel_map;
-use crate::inspect::{Lowered, Probed};
+use crate::inspect::{Lowered, Probed, symbols};
 use crate::steps::Session;
 use cuda_model::Arch;
 use std::cmp::Reverse;
@@ -78,6 +78,12 @@ impl Api {
             self = Self::probe(session, unit, survey, built, extent)?;
         }
         self.narrowed(unit)
+    }
+
+    /// Whether the host can reach the variable `symbol`.
+    pub fn has_global(&self, symbol: &str) -> bool {
+        let name = symbols::path(symbol).join("::");
+        self.by_arch.values().flat_map(|probed| &probed.globals).any(|global| global.name == name)
     }
 
     fn agrees(&self, arch: Arch, reference: &Reference) -> bool {

@@ -6,8 +6,8 @@ use cuda_model::ptx::{self, Module};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Stands for every variable and function that inline PTX defines within a body. ptxas gives equal
-/// names in two kernels one place.
+/// Stands for every variable and function that inline PTX defines within a body. One such
+/// definition can serve several kernels, and its scope is not worked out.
 const INLINE_DEFINITION: &str = "a definition in inline PTX";
 
 /// The maths library's own helpers may be copied: results stay the same, though code may differ.

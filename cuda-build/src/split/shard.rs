@@ -220,10 +220,9 @@ impl ShardPtx {
         {
             return Err(Failure::Whole(format!("the kernel {lost} would be lost")));
         }
-        let entities = uncut.entities.iter().enumerate();
-        let globals = entities
-            .filter(|(index, it)| shard.globals.contains(&it.symbol) && uncut.is_global(*index));
-        let symbols = self.kernels.iter().chain(globals.map(|(_, it)| &it.symbol));
+        let globals =
+            uncut.entities.iter().filter(|it| it.is_global() && shard.globals.contains(&it.symbol));
+        let symbols = self.kernels.iter().chain(globals.map(|it| &it.symbol));
         uncut.same_code(cut, symbols.map(String::as_str)).map_err(differs)
     }
 

@@ -7,6 +7,7 @@
 use super::ShardPtx;
 use crate::config::Unit;
 use crate::inspect::{Kind, Lowered, symbols};
+use crate::signatures::Api;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Something that lives in one image.
@@ -52,6 +53,7 @@ impl Sharing {
     /// `uncut` has the file's lowered code for each built architecture.
     pub fn of<'a>(
         unit: &Unit,
+        api: &Api,
         uncut: impl Iterator<Item = &'a Lowered>,
         findings: &Findings,
     ) -> Self {
@@ -62,10 +64,15 @@ impl Sharing {
                 lowered.kernels.iter().filter(|(it, _)| unit.wants(symbols::unqualified(it)));
             let mut roots =
                 BTreeMap::from_iter(kernels.map(|(symbol, &index)| (index, kernel(symbol))));
-            for index in (0..lowered.entities.len()).filter(|&index| lowered.is_global(index)) {
-                let symbol = &lowered.entities[index].symbol;
-                sharing.globals.insert(symbol.clone());
-                roots.insert(index, Member::Global(symbol.clone()));
+            let is_used = lowered.reach(roots.keys().copied());
+            for (index, entity) in
+                lowered.entities.iter().enumerate().filter(|(_, it)| it.is_global())
+            {
+                // Libraries declare variables that neither a kernel nor the host ever sees.
+                if is_used[index] || api.has_global(&entity.symbol) {
+                    sharing.globals.insert(entity.symbol.clone());
+                    roots.insert(index, Member::Global(entity.symbol.clone()));
+                }
             }
             for set in connected(lowered, &roots, &findings.unique) {
                 sharing.tie(set);

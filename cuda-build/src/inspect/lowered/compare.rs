@@ -70,14 +70,6 @@ impl Lowered {
         });
         named.map(|(index, entity)| (&entity.symbol[..], index)).collect()
     }
-
-    /// Whether `entity` is a writable variable that the host can name.
-    pub fn is_global(&self, entity: usize) -> bool {
-        let entity = &self.entities[entity];
-        let is_hidden = is_numbered(entity.symbol.as_bytes())
-            || ["_ZZ", "__cuda_build_"].iter().any(|prefix| entity.symbol.starts_with(prefix));
-        entity.kind == Kind::Variable && !is_hidden
-    }
 }
 
 impl<'a> Walk<'a> {

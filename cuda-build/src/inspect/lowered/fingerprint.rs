@@ -200,8 +200,12 @@ pub(super) fn add(
         }
         out.words.push(value);
     }
-    for value in out.words {
-        if value != END {
+    let words = out.words;
+    for (at, &value) in words.iter().enumerate() {
+        // `int32_t` is written as `signed int`, and that is `int`.
+        let is_redundant =
+            value == SIGNED && matches!(words.get(at + 1), Some(&(INT | SHORT | LONG)));
+        if value != END && !is_redundant {
             part.hash = (part.hash.rotate_left(29) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         }
     }

@@ -57,6 +57,17 @@ struct Fingerprint {
 }
 
 impl Entity {
+    /// Whether it is a writable variable that the host can name.
+    pub fn is_global(&self) -> bool {
+        let is_hidden = is_numbered(self.symbol.as_bytes())
+            || ["_ZZ", "__cuda_build_"].iter().any(|prefix| self.symbol.starts_with(prefix));
+        self.kind == Kind::Variable && !is_hidden
+    }
+
+    fn is_function(&self) -> bool {
+        matches!(self.kind, Kind::Function | Kind::OutOfLineFunction)
+    }
+
     /// The places in [`Lowered::entities`] of those that it names.
     pub fn uses(&self) -> impl Iterator<Item = usize> {
         let definition = self.definition.iter().flat_map(|it| &it.uses);
@@ -88,24 +99,24 @@ impl Lowered {
         aligns.collect()
     }
 
-    /// Whether a kernel or a variable of the user's leads to the address of a kernel.
-    pub fn takes_kernel_address(&self) -> bool {
+    /// Whether a kernel or a variable leads to the address of a kernel, or a variable that the host
+    /// can read holds that of a function.
+    pub fn has_function_pointers(&self) -> bool {
         let is_root = |entity: &&Entity| match entity.kind {
             Kind::Variable | Kind::Constant => !entity.symbol.starts_with("__cuda_build_"),
             kind => kind == Kind::Kernel,
         };
         let reached = self.reach(self.entities.iter().filter(is_root).flat_map(Entity::uses));
+        let globals = self.entities.iter().filter(|entity| entity.is_global());
         self.kernels.values().any(|&kernel| reached[kernel])
+            || globals.flat_map(Entity::uses).any(|used| self.entities[used].is_function())
     }
 
     /// Whether it defines a function that no kernel calls.
     pub fn has_unused_function(&self) -> bool {
         let reached = self.reach(self.kernels.values().copied());
-        let is_function = |entity: &Entity| {
-            matches!(entity.kind, Kind::Function | Kind::OutOfLineFunction)
-                && entity.definition.is_some()
-        };
-        self.entities.iter().zip(reached).any(|(entity, reached)| !reached && is_function(entity))
+        let mut entities = self.entities.iter().zip(reached);
+        entities.any(|(it, is_reached)| !is_reached && it.is_function() && it.definition.is_some())
     }
 }
 

@@ -66,8 +66,16 @@ impl Lowered {
                 false => &mut entity.declaration,
             };
             part.hash ^= pragmas;
-            let own = &tokens[item.tokens.clone()];
-            fingerprint::add(part, text, own, item.name - item.tokens.start, &names);
+            // A kernel's prototype stands for its signature, of which launch bounds are no part.
+            let is_signature = entity.kind == Kind::Kernel && !item.is_definition;
+            let start = if is_signature { item.name } else { item.tokens.start };
+            fingerprint::add(
+                part,
+                text,
+                &tokens[start..item.tokens.end],
+                item.name - start,
+                &names,
+            );
             if item.is_definition && entity.kind == Kind::Kernel {
                 lowered.kernels.insert(entity.symbol.clone(), *index);
             }

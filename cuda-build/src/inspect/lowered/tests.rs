@@ -75,6 +75,7 @@ fn numbers_of_generated_names_and_unused_code_do_not_count() {
             ["struct H;", "(const struct H *)p;"],
         ),
         (["typedef int *P;", "const P q;"], ["", "int *const q;"]),
+        (["typedef signed int I;", "I q;"], ["", "int q;"]),
         // Here the kernel's parameter hides the function.
         (["int p(void){ return 1; }", "(*p) = 1;"], ["", "(*p) = 1;"]),
         (["struct S; struct S { int x; };", "(struct S *)p;"], ["struct S;", "(struct S *)p;"]),
