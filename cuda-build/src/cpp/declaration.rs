@@ -156,9 +156,9 @@ impl Reader<'_> {
 
     /// Notes that the last identifier is being declared.
     fn declare(&mut self) {
-        if let Some((at, _)) = self.last.take().filter(|_| self.in_head()) {
+        if let Some((at, after)) = self.last.take().filter(|_| self.in_head()) {
             self.found.names.push(self.tokens[at].word);
-            self.found.is_special |= self.qualifier.is_some();
+            self.found.is_special |= self.qualifier.is_some() || after > at + 1;
             // A member is needed wherever its class is.
             self.found.names.extend(self.qualifier.filter(|_| !self.is_alias));
         }

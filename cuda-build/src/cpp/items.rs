@@ -19,8 +19,9 @@ pub(crate) struct Item {
     pub keep: bool,
     /// It comes from the toolkit or a system header.
     pub is_library: bool,
-    /// It can be left out of a text that spells none of its names. Of the user's code, only the
-    /// definition of a function with one ordinary name can.
+    /// It can be left out of a text that spells none of its names. Of the user's code, that is only
+    /// a function, type, alias or host constant with an ordinary name, never an operator, a
+    /// specialisation, an explicit instantiation or a device variable.
     pub is_optional: bool,
     /// It is neither a template nor device code, so it may instantiate kernels with nothing naming it.
     pub is_plain_host_code: bool,
@@ -75,15 +76,19 @@ pub(super) fn read(text: &[u8], tokens: &[Token], is_library: impl Fn(usize) -> 
                 is_template: found.is_template,
                 params: found.params.as_ref().map(span_of).unwrap_or_default(),
             });
-        let is_ordinary_function =
-            found.function.is_some() && found.body.is_some() && !found.is_special;
+        // What has parentheses and no body may be a variable that the host reads, as in `int x(1);`.
+        let is_known_form = match found.body {
+            Some(_) => found.function.is_some(),
+            None => found.params.is_none() && !found.on_device,
+        };
+        let is_ordinary = is_known_form && !found.is_special;
         items.push(Item {
             span,
             line: tokens[at].line,
             tokens: found.end - at,
             keep: found.keep,
             is_library,
-            is_optional: (is_library || is_ordinary_function)
+            is_optional: (is_library || is_ordinary)
                 && !has_lasting_pragma(text, &tokens[at..found.end], is_library),
             is_plain_host_code: !(found.is_template || found.on_device || found.is_kernel),
             body: body.map(span_of),

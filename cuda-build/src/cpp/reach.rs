@@ -150,7 +150,7 @@ impl Source {
         self.mentions(index).unrolls
     }
 
-    /// How much to keep of each item: every declaration of the user's, `roots` with the bodies that
+    /// How much to keep of each item: those that are not optional, `roots` with the bodies that
     /// they seem to need, and whatever the kept text spells. The bodies of kernels count only where
     /// `has_body` says so.
     pub fn select(

@@ -97,12 +97,13 @@ fn what_acts_unnamed_or_is_not_understood_is_kept() {
 }
 
 #[test]
-fn of_the_users_code_only_ordinary_functions_and_bodies_are_left_out() {
+fn of_the_users_code_only_bodies_and_ordinary_names_that_nothing_spells_are_left_out() {
     for declaration in [
-        "struct S { int f() { return 1; } };",
-        "using T = int;",
+        "template <class T> struct Partial<T*> { int f() { return 1; } };",
+        "template <> struct Explicit<int> { };",
+        "using other::name;",
+        "__attribute__((device)) int state;",
         "int prototype(int);",
-        "constexpr int N = 1;",
         "template <> int Alias::operator()(int x) const { return x; }",
         "template <> constexpr int evaluated<int>() { return 1; }",
         "template <> auto deduced<int>() { return 1; }",
@@ -116,7 +117,18 @@ fn of_the_users_code_only_ordinary_functions_and_bodies_are_left_out() {
         let shard = kept(&format!("{head} {{ return secret; }}"), false, "");
         assert!(shard.contains(head) && !shard.contains("secret"), "{shard}");
     }
-    assert!(!kept("template <class T> int secret(T) { return 1; }", false, "").contains("secret"));
+    for declaration in [
+        "template <class T> int name(T) { return 1; }",
+        "struct name { int f() { return 1; } };",
+        "enum { first, name };",
+        "using name = int;",
+        "constexpr int name = 1;",
+    ] {
+        assert!(!kept(declaration, false, "").contains("name"), "{declaration}");
+        // A specialisation stays, and with it all that it spells.
+        let spelled = format!("{declaration}\ntemplate <> struct S<name> {{ }};");
+        assert_eq!(kept(&spelled, false, "").matches("name").count(), 2, "{declaration}");
+    }
     let packing = kept("void f() { secret;\n#pragma pack(push, 1)\n#pragma unroll\n}", false, "");
     assert!(
         packing.contains("#pragma pack(push, 1)")

@@ -9,7 +9,7 @@ mod slots;
 mod timings;
 
 pub(crate) use once::OnceMap;
-pub(crate) use parallel::{parallel_map, try_parallel_map};
+pub(crate) use parallel::{join, parallel_map, try_parallel_map};
 pub(crate) use process::{Finished, Runner, Streams};
 pub(crate) use slots::Slots;
 pub(crate) use timings::{Label, Observer};

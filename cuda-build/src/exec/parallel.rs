@@ -44,3 +44,18 @@ pub(crate) fn try_parallel_map<T: Sync, R: Send, E: Send>(
     results.sort_by_key(|(index, result)| (result.as_ref().is_err_and(&is_cancelled), *index));
     results.into_iter().map(|(_, result)| result).collect()
 }
+
+/// Runs `main` and `beside` at the same time. Where the system allows no more threads, `beside` is left out.
+pub(crate) fn join<A, B: Send>(
+    main: impl FnOnce() -> A,
+    beside: impl FnOnce() -> Option<B> + Send,
+) -> (A, Option<B>) {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().spawn_scoped(scope, beside);
+        let result = main();
+        let wait = |thread: thread::ScopedJoinHandle<_>| {
+            thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it))
+        };
+        (result, thread.ok().and_then(wait))
+    })
+}

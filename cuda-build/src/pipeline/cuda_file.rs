@@ -1,13 +1,16 @@
 //! Builds a `.cu` file: in shards where that pays and can be shown right, and otherwise uncut.
 
 use super::image::{self, Entry, Image, Ptx};
-use super::{Built, sharded, variant};
+use super::sharded::{self, Draft};
+use super::{Built, variant};
+use crate::cache::Key;
 use crate::config::Unit;
+use crate::cpp::Source;
 use crate::error::{Error, Result, unless_rejected};
-use crate::exec::{Label, Stage, parallel_map};
+use crate::exec::{Label, Stage, join, parallel_map};
 use crate::inspect::diagnostics;
 use crate::signatures::{Api, Reference, Survey};
-use crate::split::{self, Failure, Planner, Sharing};
+use crate::split::{self, Failure, Outline, Planner, Sharing, Uncut};
 use crate::steps::Session;
 use crate::targets::Target;
 use crate::toolkit::{Mode, Version};
@@ -75,11 +78,10 @@ impl Job<'_> {
             ));
         };
         let recipe = session.nvcc.recipe(&unit.flags, first, Mode::Build)?;
-        let mut planner = Planner::new(unit, survey, &guess);
+        let planner = Planner::new(unit, survey, &guess);
         let shards = planner.plan(&Sharing::default());
         let weight = shards.iter().map(|shard| shard.weight).sum();
-        let sources = || fronts.iter().map(|&arch| (arch, &survey.built(arch).source));
-        let blocker = split::blocker(&recipe, sources().map(|(_, source)| source));
+        let blocker = split::blocker(&recipe, self.sources().map(|(_, source)| source));
         let reason_for_one_image =
             (recipe.is_debug().then(|| "it is built for a debugger".to_owned())).or_else(|| {
                 (session.nvcc.toolkit.version < SPLITS)
@@ -96,13 +98,8 @@ impl Job<'_> {
             return Ok((api, Code { unsplit: unsplit(reason_for_one_image.or(blocker)), ..code }));
         }
 
-        let references = Reference::of_each(session, unit, sources())?;
-        let api = guess.confirm(session, unit, survey, fronts, &references)?;
-        if api.was_corrected {
-            planner = Planner::new(unit, survey, &api);
-        }
-        let planner = if may_split { planner } else { planner.unlimited() };
-        let code = match sharded::build(self, &api, &planner, &references) {
+        let (api, result) = self.cut(guess, planner.splitting(may_split), may_split)?;
+        let code = match result {
             Ok(code) => Code { unsplit: unsplit(reason_for_one_image).or(code.unsplit), ..code },
             Err(Failure::Whole(why)) => {
                 Code { unsplit: unsplit(Some(why)), ..self.uncut(weight)?.0 }
@@ -110,6 +107,44 @@ impl Job<'_> {
             Err(Failure::Fatal(error)) => return Err(error),
         };
         Ok((api, code))
+    }
+
+    /// Reads the uncut file, confirms the probe's `guess`, and builds the shards.
+    fn cut(
+        &self,
+        guess: Api,
+        mut planner: Planner,
+        may_split: bool,
+    ) -> Result<(Api, Result<Code, Failure>)> {
+        let Self { session, unit, survey, ref fronts, .. } = *self;
+        // After an edit the shards need not wait for the uncut file: its last outline mostly still holds.
+        let outline_key = Key::of_conclusion(("outline", unit, fronts));
+        let last_outline = session.cache.get::<Option<Outline>>(outline_key).and_then(|(it, _)| it);
+        let (references, early) = join(
+            || Reference::of_each(session, unit, self.sources()),
+            || Draft::new(self, &planner, last_outline.clone()?).ok(),
+        );
+        let references = references?;
+        let api = guess.confirm(session, unit, survey, fronts, &references)?;
+        if api.was_corrected {
+            planner = Planner::new(unit, survey, &api).splitting(may_split);
+        }
+        let result = Uncut::new(&references).and_then(|uncut| {
+            let outline = Outline::of(unit, &api, &uncut)?;
+            session.cache.put(outline_key, &outline, &[]);
+            let mut code = sharded::build(self, &api, &planner, &uncut, outline, early)?;
+            code.warnings.splice(0..0, references.values().flat_map(|it| it.warnings.clone()));
+            Ok(code)
+        });
+        if matches!(result, Err(Failure::Whole(_))) {
+            session.cache.put(outline_key, &None::<Outline>, &[]);
+        }
+        Ok((api, result))
+    }
+
+    /// The text that is compiled for each architecture.
+    fn sources(&self) -> impl Iterator<Item = (Arch, &Source)> {
+        self.fronts.iter().map(|&arch| (arch, &self.survey.built(arch).source))
     }
 
     /// Compiles each kernel that no target has for the lowest architecture that has it, so that its

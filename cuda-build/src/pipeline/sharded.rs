@@ -4,223 +4,179 @@ use super::cuda_file::{Code, Job};
 use super::image::{self, Entry, Image, Ptx};
 use crate::error::Result;
 use crate::exec::{Label, parallel_map, try_parallel_map};
-use crate::inspect::{Lowered, symbols};
-use crate::signatures::{Api, Reference};
-use crate::split::{Failure, Findings, Planner, Run, Shard, ShardCompiler, ShardPtx, Sharing};
+use crate::signatures::Api;
+use crate::split::{
+    Failure, Findings, Outline, Planner, Run, Shard, ShardCompiler, ShardPtx, Sharing, Uncut,
+};
 use cuda_model::Arch;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-/// A call through a pointer can reach any function, and one address that is taken makes ptxas give
-/// more registers to every kernel of the module.
-const FUNCTION_POINTERS: &str = "it has pointers to functions or kernels";
-
-/// One try at a file, with what is known about it so far.
-struct Attempt<'a> {
-    job: &'a Job<'a>,
-    compiler: ShardCompiler<'a>,
-    uncut: &'a BTreeMap<Arch, &'a Lowered>,
-    /// The alignment of the whole file's dynamic shared memory.
-    aligns: &'a BTreeMap<Arch, Option<usize>>,
-}
-
-/// What one task made.
-#[derive(Default)]
-struct Compiled {
-    image: Option<Image>,
-    /// Each PTX with the architectures that it serves.
-    ptx: Vec<(Vec<Arch>, ShardPtx)>,
+/// The shards of one plan, compiled but not yet held against the uncut file.
+pub(super) struct Draft {
+    outline: Outline,
+    shards: Vec<Shard>,
+    /// For each shard. `None` where the compiler rejected its text.
+    compiled: Vec<Option<Compiled>>,
+    /// About the functions that no kernel calls.
     warnings: Vec<String>,
 }
 
+/// One shard for all targets.
+#[derive(Default)]
+struct Compiled {
+    image: Option<Image>,
+    ptx: Vec<ShardPtx>,
+    warnings: Vec<String>,
+}
+
+/// How much of the file a shard's text has.
+#[derive(Clone, Copy, PartialEq)]
+enum Text {
+    /// What it seems to need.
+    Guessed,
+    /// All but the bodies of other kernels.
+    Full,
+}
+
 /// Compiles the shards that `planner` gives. Their PTX can show that kernels share more than the
-/// `references` do, or have another alignment, and then the shards that this changes are built again.
+/// `uncut` file does, or have another alignment, and then the shards that this changes are built again.
+///
+/// `early` was started before the uncut file had been read. It is used only if it is the very draft
+/// that would be made now, so the result never depends on it.
 pub(super) fn build(
     job: &Job,
     api: &Api,
     planner: &Planner,
-    references: &BTreeMap<Arch, Arc<Reference>>,
+    uncut: &Uncut,
+    first: Outline,
+    mut early: Option<Draft>,
 ) -> Result<Code, Failure> {
-    let mut uncut = BTreeMap::new();
-    for (&arch, reference) in references {
-        let unreadable =
-            |why| Failure::Whole(format!("the front end's output cannot be read: {why}"));
-        uncut.insert(arch, reference.lowered.as_ref().map_err(unreadable)?);
-    }
-    let mut aligns = BTreeMap::new();
-    for (&arch, lowered) in &uncut {
-        if lowered.has_function_pointers() {
-            return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
-        }
-        aligns.insert(arch, one_alignment(lowered.dynamic_shared_aligns())?);
-    }
+    let mut outline = first;
     let mut findings = Findings::default();
-    let mut sharing = Sharing::of(job.unit, api, uncut.values().copied(), &findings);
-    let mut shards = planner.plan(&sharing);
     loop {
-        let Job { session, unit, survey, .. } = *job;
-        let compiler = ShardCompiler { session, unit, survey, is_alone: shards.len() == 1 };
-        let compiled =
-            Attempt { job, compiler, uncut: &uncut, aligns: &aligns }.compile(&shards)?;
-        let all_ptx = || compiled.iter().flat_map(|it| &it.ptx);
-        all_ptx().for_each(|(_, ptx)| findings.add(ptx));
-        sharing = Sharing::of(unit, api, uncut.values().copied(), &findings);
-        let next_shards = planner.plan(&sharing);
-        let mut next_aligns = BTreeMap::new();
-        for (&arch, &guess) in &aligns {
-            let served = all_ptx().filter(|(archs, _)| archs.contains(&arch));
-            let found = served.flat_map(|(_, ptx)| &ptx.module.dynamic_shared_aligns).copied();
-            // The guess stands for the kernels that `only` leaves out.
-            let left_out = guess.filter(|_| unit.only.is_some());
-            next_aligns.insert(arch, one_alignment(found.collect())?.or(left_out));
-        }
-        if next_shards == shards && next_aligns == aligns {
-            check_each_kernel_once(job, &uncut, &compiled)?;
+        let shards = planner.plan(&outline.sharing);
+        let draft = match early.take().filter(|it| it.outline == outline && it.shards == shards) {
+            Some(draft) => draft,
+            None => Draft::new(job, planner, outline.clone())?,
+        };
+        let mut warnings = draft.warnings.clone();
+        let compiled = draft.checked(job, uncut)?;
+        let all_ptx = Vec::from_iter(compiled.iter().map(|it| &it.ptx[..]));
+        let next = outline.with_ptx(job.unit, api, uncut, &all_ptx, &mut findings)?;
+        if planner.plan(&next.sharing) == shards && next.aligns == outline.aligns {
+            uncut.check_each_kernel_once(job.unit, &all_ptx)?;
             let is_tied = shards.len() == 1 && planner.plan(&Sharing::default()).len() > 1;
-            let warnings = references
-                .values()
-                .map(|it| &it.warnings)
-                .chain(compiled.iter().map(|it| &it.warnings));
+            warnings.extend(compiled.iter().flat_map(|it| it.warnings.clone()));
             return Ok(Code {
-                warnings: warnings.flatten().cloned().collect(),
+                warnings,
                 images: compiled.into_iter().filter_map(|it| it.image).collect(),
-                unsplit: is_tied.then(|| sharing.describe()),
+                unsplit: is_tied.then(|| next.sharing.describe()),
             });
         }
-        shards = next_shards;
-        aligns = next_aligns;
+        outline = next;
     }
 }
 
-/// The alignment of a file's arrays of dynamic shared memory. Where they differ, ptxas gives each the
-/// largest of those before it, in an order that only the uncut file shows.
-fn one_alignment(aligns: BTreeSet<usize>) -> Result<Option<usize>, Failure> {
-    match aligns.len() {
-        0 | 1 => Ok(aligns.first().copied()),
-        _ => Err(Failure::Whole(
-            "its arrays of dynamic shared memory differ in alignment".to_owned(),
-        )),
-    }
-}
-
-impl Attempt<'_> {
-    /// Returns the results in the order of `shards`.
-    fn compile(&self, shards: &[Shard]) -> Result<Vec<Compiled>, Failure> {
-        let mut tasks = Vec::from_iter(0..=shards.len());
-        tasks.sort_by_key(|&index| shards.get(index).map(|shard| Reverse(shard.weight)));
-        let work = |&index: &usize| match shards.get(index) {
-            Some(shard) => Ok((index, self.shard(shard)?)),
-            None => Ok((index, self.unused_functions()?)),
+impl Draft {
+    pub fn new(job: &Job, planner: &Planner, outline: Outline) -> Result<Self, Failure> {
+        let shards = planner.plan(&outline.sharing);
+        let mut draft = Self { outline, shards, compiled: Vec::new(), warnings: Vec::new() };
+        let mut tasks = Vec::from_iter(0..=draft.shards.len());
+        tasks.sort_by_key(|&index| draft.shards.get(index).map(|shard| Reverse(shard.weight)));
+        let work = |&index: &usize| {
+            let compiled = match draft.shards.get(index) {
+                Some(shard) => draft.compile(job, shard, Text::Guessed)?,
+                None => Some(draft.check_unused_functions(job)?),
+            };
+            Ok((index, compiled))
         };
-        let mut compiled =
-            try_parallel_map(&tasks, self.job.session.width(), work, Failure::is_cancelled)?;
-        compiled.sort_by_key(|(index, _)| *index);
-        Ok(compiled.into_iter().map(|(_, compiled)| compiled).collect())
+        let mut done = try_parallel_map(&tasks, job.session.width(), work, Failure::is_cancelled)?;
+        done.sort_by_key(|(index, _)| *index);
+        draft.compiled = done.into_iter().map(|(_, compiled)| compiled).collect();
+        draft.warnings = draft.compiled.pop().flatten().unwrap_or_default().warnings;
+        Ok(draft)
+    }
+
+    /// Holds each shard against the uncut file. Where the guess at its text was wrong, it gets the full one.
+    fn checked(mut self, job: &Job, uncut: &Uncut) -> Result<Vec<Compiled>, Failure> {
+        let check = |shard, compiled: &Compiled| {
+            compiled.ptx.iter().try_for_each(|ptx| uncut.check(shard, ptx))
+        };
+        let mut all = std::mem::take(&mut self.compiled);
+        let is_wrong = |&index: &usize| {
+            all[index].as_ref().is_none_or(|it| check(&self.shards[index], it).is_err())
+        };
+        let wrong = Vec::from_iter((0..all.len()).filter(is_wrong));
+        let again = |&index: &usize| {
+            let compiled = self.compile(job, &self.shards[index], Text::Full)?.unwrap_or_default();
+            check(&self.shards[index], &compiled).map(|()| (index, compiled))
+        };
+        for (index, compiled) in
+            try_parallel_map(&wrong, job.session.width(), again, Failure::is_cancelled)?
+        {
+            all[index] = Some(compiled);
+        }
+        Ok(all.into_iter().flatten().collect())
+    }
+
+    fn compiler<'a>(&self, job: &Job<'a>) -> ShardCompiler<'a> {
+        let Job { session, unit, survey, .. } = *job;
+        ShardCompiler { session, unit, survey, is_alone: self.shards.len() == 1 }
     }
 
     /// nvcc generates code for functions that no kernel calls too, and can warn about them or fail.
-    fn unused_functions(&self) -> Result<Compiled> {
-        let archs =
-            self.uncut.iter().filter(|(_, it)| !self.compiler.is_alone && it.has_unused_function());
-        let label = Label { file: &self.job.title, ..Label::default() };
-        let warnings = self.compiler.check_helpers(archs.map(|(&arch, _)| arch), label)?;
+    fn check_unused_functions(&self, job: &Job) -> Result<Compiled> {
+        let archs = self.outline.with_unused_functions.iter().filter(|_| self.shards.len() > 1);
+        let label = Label { file: &job.title, ..Label::default() };
+        let warnings = self.compiler(job).check_helpers(archs.copied(), label)?;
         Ok(Compiled { warnings, ..Compiled::default() })
     }
 
-    fn shard(&self, shard: &Shard) -> Result<Compiled, Failure> {
-        let Job { session, unit, .. } = *self.job;
-        let kernels = if self.compiler.is_alone { &[][..] } else { &shard.kernels };
-        let label = Label { file: &self.job.title, arch: None, kernels, priority: shard.weight };
-        let runs = self.compiler.runs(shard, &self.job.fronts)?;
-        let compile = |run: &Run| {
-            let ptx = self.compiler.compile(shard, run, label)?;
-            run.archs.iter().try_for_each(|arch| ptx.check(shard, self.uncut[arch]))?;
-            Ok(ptx)
+    /// Gives `None` if the front end rejects a guessed text.
+    fn compile(&self, job: &Job, shard: &Shard, text: Text) -> Result<Option<Compiled>, Failure> {
+        let compiler = self.compiler(job);
+        let kernels = if compiler.is_alone { &[][..] } else { &shard.kernels };
+        let label = Label { file: &job.title, arch: None, kernels, priority: shard.weight };
+        let runs = match text {
+            Text::Guessed => compiler.runs(shard, &job.fronts)?,
+            Text::Full => job.fronts.iter().map(|&arch| compiler.full_run(shard, arch)).collect(),
         };
-        let work = |run: &Run| match compile(run) {
-            Ok(ptx) => Ok(vec![self.assemble(shard, &run.archs, ptx, label)?]),
-            // The guess at what the shard needs was wrong.
-            Err(Failure::Whole(_)) => {
-                let again = |&arch| {
-                    self.assemble(
-                        shard,
-                        &[arch],
-                        compile(&self.compiler.full_run(shard, arch))?,
-                        label,
-                    )
-                };
-                run.archs.iter().map(again).collect()
-            }
-            Err(fatal) => Err(fatal),
+        let work = |run: &Run| {
+            let ptx = compiler.compile(shard, run, label)?;
+            Ok((self.assemble(job, shard, &ptx, label)?, ptx))
         };
+        let results =
+            match try_parallel_map(&runs, job.session.width(), work, Failure::is_cancelled) {
+                Err(Failure::Whole(_)) if text == Text::Guessed => return Ok(None),
+                results => results?,
+            };
         let mut compiled = Compiled::default();
         let mut all_entries = Vec::new();
-        for (archs, ptx, entries) in
-            try_parallel_map(&runs, session.width(), work, Failure::is_cancelled)?
-                .into_iter()
-                .flatten()
-        {
-            compiled.warnings.extend(
-                ptx.warnings.iter().chain(entries.iter().flat_map(|it| &it.warnings)).cloned(),
-            );
-            compiled.ptx.push((archs, ptx));
+        for (entries, ptx) in results {
+            let warnings = ptx.warnings.iter().chain(entries.iter().flat_map(|it| &it.warnings));
+            compiled.warnings.extend(warnings.cloned());
+            compiled.ptx.push(ptx);
             all_entries.extend(entries);
         }
-        compiled.image = image::pack(session, unit, label, all_entries)?;
-        Ok(compiled)
+        compiled.image = image::pack(job.session, job.unit, label, all_entries)?;
+        Ok(Some(compiled))
     }
 
-    /// Makes the entries for all the targets of `archs`.
+    /// Makes the entries for all the targets that `ptx` serves.
     fn assemble(
         &self,
+        job: &Job,
         shard: &Shard,
-        archs: &[Arch],
-        ptx: ShardPtx,
+        ptx: &ShardPtx,
         label: Label,
-    ) -> Result<(Vec<Arch>, ShardPtx, Vec<Entry>), Failure> {
-        let Job { session, unit, targets, .. } = *self.job;
-        if ptx.has_function_pointers() {
-            return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
-        }
+    ) -> Result<Vec<Entry>> {
         let is_empty = ptx.kernels.is_empty() && shard.globals.is_empty();
-        let entries = parallel_map(archs, session.width(), |arch| {
-            let served = targets.iter().filter(|target| target.front == *arch && !is_empty);
-            let own = Ptx { text: ptx.text_with(self.aligns[arch]), module: ptx.module.clone() };
-            image::entries(session, unit, label, &own, &Vec::from_iter(served.copied()))
+        let entries = parallel_map(&ptx.archs, job.session.width(), |arch: &Arch| {
+            let served = job.targets.iter().filter(|target| target.front == *arch && !is_empty);
+            let text = ptx.text_with(self.outline.aligns.get(arch).copied());
+            let own = Ptx { text, module: ptx.module.clone() };
+            image::entries(job.session, job.unit, label, &own, &Vec::from_iter(served.copied()))
         })?;
-        Ok((archs.to_vec(), ptx, entries.into_iter().flatten().collect()))
+        Ok(entries.into_iter().flatten().collect())
     }
-}
-
-/// Checks that each kernel of the uncut file was compiled for each architecture, and is in one image only.
-fn check_each_kernel_once(
-    job: &Job,
-    uncut: &BTreeMap<Arch, &Lowered>,
-    compiled: &[Compiled],
-) -> Result<(), Failure> {
-    let fail =
-        |kernel: &str, what| Err(Failure::Whole(format!("the kernel {kernel} would be {what}")));
-    let mut homes = BTreeMap::<&String, (usize, Vec<Arch>)>::new();
-    for (index, shard) in compiled.iter().enumerate() {
-        for (archs, ptx) in &shard.ptx {
-            for kernel in &ptx.kernels {
-                let (home, built) = homes.entry(kernel).or_insert((index, Vec::new()));
-                if *home != index {
-                    return fail(kernel, "in two shards");
-                }
-                built.extend(archs);
-            }
-        }
-    }
-    for (arch, lowered) in uncut {
-        let mut wanted =
-            lowered.kernels.keys().filter(|it| job.unit.wants(symbols::unqualified(it)));
-        if let Some(lost) =
-            wanted.find(|it| homes.get(it).is_none_or(|(_, built)| !built.contains(arch)))
-        {
-            return fail(lost, "lost");
-        }
-    }
-    Ok(())
 }

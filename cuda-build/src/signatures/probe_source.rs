@@ -10,7 +10,7 @@ const SEE_TYPES: &str = include_str!("see_types.cuh");
 /// How much of a file a probe compiles, cheapest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Extent {
-    /// Every declaration of the user's, and those of libraries that it spells.
+    /// The kernels, the variables, and every declaration that can bear on them.
     Declarations,
     /// All but the bodies of kernels.
     AllButKernels,

@@ -9,7 +9,6 @@ use crate::config::Unit;
 use crate::cpp::words::word;
 use crate::cpp::{Kept, Source};
 use crate::signatures::{Api, Survey};
-use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
@@ -36,7 +35,7 @@ struct Group {
 }
 
 /// Kernels that are compiled, cached and loaded together.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Shard {
     /// Unqualified names, in order.
     pub kernels: Vec<String>,
@@ -81,9 +80,9 @@ impl Planner {
         }
     }
 
-    /// The same, with no limit on what one shard holds.
-    pub fn unlimited(self) -> Self {
-        Self { kernels_per_shard: Some(u64::MAX), ..self }
+    /// The same, but with `false` it puts all kernels into one shard.
+    pub fn splitting(self, may_split: bool) -> Self {
+        if may_split { self } else { Self { kernels_per_shard: Some(u64::MAX), ..self } }
     }
 
     /// Divides the kernels, keeping together those that share something.
@@ -91,7 +90,7 @@ impl Planner {
         // Kernels that share something hang in the trie under the first of their names.
         let mut merged = BTreeMap::<Member, (Vec<&String>, Group)>::new();
         for (name, group) in &self.groups {
-            let member = Member::Kernels(name.clone());
+            let member = Member::kernels(name);
             let (names, sum) = merged.entry(sharing.leader(&member)).or_default();
             names.push(name);
             sum.weight += group.weight;
@@ -134,7 +133,7 @@ impl Planner {
         }
         for global in sharing.globals() {
             // A variable that no kernel uses is still there for the host, in the first image.
-            let leader = sharing.leader(&Member::Global(global.clone()));
+            let leader = sharing.leader(&Member::global(global));
             let user = merged.get(&leader).map(|(names, _)| names[0]);
             let home =
                 shards.iter_mut().find(|it| user.is_none_or(|name| it.kernels.contains(name)));

@@ -1,4 +1,4 @@
-//! Compiles one shard to PTX, and shows that the front end understood it as it does the uncut file.
+//! Compiles one shard to PTX.
 
 use super::messages::{self, QUIET_PRELUDE};
 use super::ptx_reuse::front_end_class;
@@ -40,12 +40,14 @@ pub(crate) struct ShardCompiler<'a> {
 /// One run of the front end, which serves all the architectures that would get the same PTX.
 pub(crate) struct Run<'a> {
     /// Lowest first.
-    pub archs: Vec<Arch>,
+    archs: Vec<Arch>,
     text: CutText<'a>,
 }
 
 /// The PTX of a shard, without its stubs.
 pub(crate) struct ShardPtx {
+    /// The architectures that it serves, lowest first.
+    pub archs: Vec<Arch>,
     text: Vec<u8>,
     /// The identities of its kernels.
     pub kernels: BTreeSet<String>,
@@ -53,7 +55,7 @@ pub(crate) struct ShardPtx {
     pub module: ptx::Module,
     pub warnings: Vec<String>,
     pub(super) uses: Uses,
-    lowered: Result<Lowered, String>,
+    pub(super) lowered: Result<Lowered, String>,
 }
 
 impl<'a> ShardCompiler<'a> {
@@ -95,7 +97,7 @@ impl<'a> ShardCompiler<'a> {
         }
     }
 
-    /// Carries out `run`. Nothing may be made of the result before [`ShardPtx::check`] has passed.
+    /// Carries out `run`. The result is right only if [`Uncut::check`](super::Uncut::check) says so.
     pub fn compile(&self, shard: &Shard, run: &Run, label: Label) -> Result<ShardPtx, Failure> {
         let session = self.session;
         let arch = run.archs[0];
@@ -123,6 +125,7 @@ impl<'a> ShardCompiler<'a> {
         }
         module.entries = entries;
         Ok(ShardPtx {
+            archs: run.archs.clone(),
             // Debug information refers to the stubs, so there they stay.
             text: if recipe.is_debug() { text.clone() } else { without(text, deleted) },
             kernels,
@@ -173,7 +176,7 @@ fn users_helpers(source: &Source) -> impl Iterator<Item = usize> {
 }
 
 impl Shard {
-    fn has(&self, name: &str) -> bool {
+    pub(super) fn has(&self, name: &str) -> bool {
         self.kernels.binary_search_by(|it| it[..].cmp(name)).is_ok()
     }
 
@@ -203,32 +206,6 @@ impl ShardPtx {
         let array = missing
             .map(|align| format!("\n.extern .shared .align {align} .b8 __cuda_build_dynamic[];\n"));
         [&self.text[..], array.unwrap_or_default().as_bytes()].concat()
-    }
-
-    /// Checks that it has the kernels and variables of `shard`, each as the `uncut` file has it.
-    pub fn check(&self, shard: &Shard, uncut: &Lowered) -> Result<(), Failure> {
-        let differs = |symbol: String| {
-            Failure::Whole(format!("{} would differ", symbols::path(&symbol).join("::")))
-        };
-        let cut = self.lowered.as_ref().map_err(|why| Failure::Whole(why.clone()))?;
-        // A part of a template has stubs for the instantiations of the other parts.
-        let is_there = |it: &String| {
-            self.kernels.contains(it) || (shard.part.1 > 1 && cut.kernels.contains_key(it))
-        };
-        if let Some(lost) =
-            uncut.kernels.keys().find(|it| shard.has(symbols::unqualified(it)) && !is_there(it))
-        {
-            return Err(Failure::Whole(format!("the kernel {lost} would be lost")));
-        }
-        let globals =
-            uncut.entities.iter().filter(|it| it.is_global() && shard.globals.contains(&it.symbol));
-        let symbols = self.kernels.iter().chain(globals.map(|it| &it.symbol));
-        uncut.same_code(cut, symbols.map(String::as_str)).map_err(differs)
-    }
-
-    /// Whether it takes the address of a function, or calls through one.
-    pub fn has_function_pointers(&self) -> bool {
-        self.uses.has_function_pointers
     }
 }
 

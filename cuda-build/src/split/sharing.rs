@@ -8,15 +8,24 @@ use super::ShardPtx;
 use crate::config::Unit;
 use crate::inspect::{Kind, Lowered, symbols};
 use crate::signatures::Api;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Something that lives in one image.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Member {
-    /// The kernels with this unqualified name.
-    Kernels(String),
-    /// The writable variable with this symbol.
-    Global(String),
+/// Something that lives in one image: the kernels with one unqualified name, or a writable variable.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Member(String);
+
+/// Stands before a variable's symbol in a [`Member`]. No name starts with it.
+const VARIABLE: char = '&';
+
+impl Member {
+    pub fn kernels(name: &str) -> Self {
+        Self(name.to_owned())
+    }
+
+    pub fn global(symbol: &str) -> Self {
+        Self(format!("{VARIABLE}{symbol}"))
+    }
 }
 
 /// What the PTX of earlier plans has shown.
@@ -42,7 +51,7 @@ impl Findings {
 }
 
 /// Sets of members that must stay together.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sharing {
     /// Each member that shares something, with a lesser one of its set, or with itself if it is the least.
     parents: BTreeMap<Member, Member>,
@@ -58,7 +67,7 @@ impl Sharing {
         findings: &Findings,
     ) -> Self {
         let mut sharing = Self::default();
-        let kernel = |symbol: &str| Member::Kernels(symbols::unqualified(symbol).to_owned());
+        let kernel = |symbol: &str| Member::kernels(symbols::unqualified(symbol));
         for lowered in uncut {
             let kernels =
                 lowered.kernels.iter().filter(|(it, _)| unit.wants(symbols::unqualified(it)));
@@ -71,7 +80,7 @@ impl Sharing {
                 // Libraries declare variables that neither a kernel nor the host ever sees.
                 if is_used[index] || api.has_global(&entity.symbol) {
                     sharing.globals.insert(entity.symbol.clone());
-                    roots.insert(index, Member::Global(entity.symbol.clone()));
+                    roots.insert(index, Member::global(&entity.symbol));
                 }
             }
             for set in connected(lowered, &roots, &findings.unique) {
@@ -80,7 +89,7 @@ impl Sharing {
         }
         // Inline PTX can use a symbol that the lowered code does not show.
         for (symbol, users) in &findings.users {
-            let global = sharing.globals.contains(symbol).then(|| Member::Global(symbol.clone()));
+            let global = sharing.globals.contains(symbol).then(|| Member::global(symbol));
             if global.is_some() || findings.unique.contains(symbol) {
                 sharing.tie(users.iter().map(|it| kernel(it)).chain(global).collect());
             }
@@ -118,15 +127,11 @@ impl Sharing {
 
     /// Says in words that no kernel can leave the others.
     pub fn describe(&self) -> String {
-        let global = self.parents.keys().find_map(|member| match member {
-            Member::Global(symbol) => {
-                Some(format!(", such as {}", symbols::path(symbol).join("::")))
-            }
-            Member::Kernels(_) => None,
-        });
+        let global = self.parents.keys().find_map(|member| member.0.strip_prefix(VARIABLE));
+        let example = global.map(|it| format!(", such as `{}`,", symbols::path(it).join("::")));
         format!(
             "its kernels share variables{} or functions that are not inlined",
-            global.map_or(String::new(), |it| it + ",")
+            example.unwrap_or_default()
         )
     }
 }

@@ -172,11 +172,33 @@ fn an_edit_compiles_one_shard() {
         (many(0, 1, ""), 1..=1),
         (many(2, 1, ""), 1..=1),
         (many(2, 1, "// lines\n// that move\n// all the code"), 0..=0),
+        (many(2, 1, "struct Unused { int a; }; constexpr int UNUSED = 1;"), 0..=0),
         (many(2, 1, "extern \"C\" __global__ void k200(int* p) {}"), 1..=2),
     ] {
         project.write("m.cu", text);
         let output = build.try_compile().unwrap();
         assert!(compiles.contains(&runs(&output, Stage::Compile)), "{}", output.timings);
+    }
+}
+
+/// The second build starts on the first one's idea of what the kernels share.
+#[test]
+fn an_edit_that_ties_kernels_or_parts_them_gives_what_a_cold_build_does() {
+    let text = |second: &str| {
+        format!(
+            "__device__ int x, y;\n__global__ void set(int n) {{ x = n; }}\n__global__ void get(int* p) {{ *p = {second}; }}"
+        )
+    };
+    let project = Project::new(&[]);
+    let build = project.build().file("s.cu").kernels_per_shard(1).clone();
+    for (second, shards) in [("y", 2), ("x", 1), ("y + 1", 2)] {
+        project.write("s.cu", text(second));
+        let warm = build.try_compile().unwrap();
+        assert_eq!(images(&warm).len(), shards);
+        assert_eq!(
+            warm.manifest,
+            build.clone().env("CUDA_BUILD_CACHE", "off").try_compile().unwrap().manifest
+        );
     }
 }
 

@@ -1,0 +1,79 @@
+//! What every shard must know about the file as a whole.
+
+use super::{Failure, Findings, ShardPtx, Sharing, Uncut};
+use crate::config::Unit;
+use crate::signatures::Api;
+use cuda_model::Arch;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A call through a pointer can reach any function, and one address that is taken makes ptxas give
+/// more registers to every kernel of the module.
+const FUNCTION_POINTERS: &str = "it has pointers to functions or kernels";
+
+/// The facts that a plan and its shards depend on. Edits seldom change them.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    pub sharing: Sharing,
+    /// The alignment of dynamic shared memory, on the architectures that have any.
+    pub aligns: BTreeMap<Arch, usize>,
+    /// The architectures on which it defines a function that no kernel calls.
+    pub with_unused_functions: BTreeSet<Arch>,
+}
+
+impl Outline {
+    /// What the `uncut` file shows before anything is compiled.
+    pub fn of(unit: &Unit, api: &Api, uncut: &Uncut) -> Result<Self, Failure> {
+        let mut aligns = BTreeMap::new();
+        for (&arch, lowered) in &uncut.0 {
+            if lowered.has_function_pointers() {
+                return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
+            }
+            aligns.extend(one_alignment(lowered.dynamic_shared_aligns())?.map(|it| (arch, it)));
+        }
+        let with_unused = uncut.0.iter().filter(|(_, lowered)| lowered.has_unused_function());
+        Ok(Self {
+            sharing: Sharing::of(unit, api, uncut.0.values().copied(), &Findings::default()),
+            aligns,
+            with_unused_functions: with_unused.map(|(&arch, _)| arch).collect(),
+        })
+    }
+
+    /// This outline, corrected by what the PTX of all `shards` shows. `findings` keeps what earlier
+    /// plans showed, so that shards only ever merge.
+    pub fn with_ptx(
+        &self,
+        unit: &Unit,
+        api: &Api,
+        uncut: &Uncut,
+        shards: &[&[ShardPtx]],
+        findings: &mut Findings,
+    ) -> Result<Self, Failure> {
+        let all_ptx = || shards.iter().copied().flatten();
+        if all_ptx().any(|ptx| ptx.uses.has_function_pointers) {
+            return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
+        }
+        all_ptx().for_each(|ptx| findings.add(ptx));
+        let mut aligns = BTreeMap::new();
+        for &arch in uncut.0.keys() {
+            let served = all_ptx().filter(|ptx| ptx.archs.contains(&arch));
+            let found = served.flat_map(|ptx| &ptx.module.dynamic_shared_aligns).copied();
+            // The guess stands for the kernels that `only` leaves out.
+            let left_out = self.aligns.get(&arch).copied().filter(|_| unit.only.is_some());
+            aligns.extend(one_alignment(found.collect())?.or(left_out).map(|it| (arch, it)));
+        }
+        let sharing = Sharing::of(unit, api, uncut.0.values().copied(), findings);
+        Ok(Self { sharing, aligns, with_unused_functions: self.with_unused_functions.clone() })
+    }
+}
+
+/// The alignment of a file's arrays of dynamic shared memory. Where they differ, ptxas gives each the
+/// largest of those before it, in an order that only the uncut file's PTX shows.
+fn one_alignment(aligns: BTreeSet<usize>) -> Result<Option<usize>, Failure> {
+    match aligns.len() {
+        0 | 1 => Ok(aligns.first().copied()),
+        _ => Err(Failure::Whole(
+            "its arrays of dynamic shared memory differ in alignment".to_owned(),
+        )),
+    }
+}

@@ -1,0 +1,82 @@
+//! The checks that make a split safe: each holds shards against the uncut file.
+
+use super::{Failure, Shard, ShardPtx};
+use crate::config::Unit;
+use crate::inspect::{Lowered, symbols};
+use crate::signatures::Reference;
+use cuda_model::Arch;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The lowered code of the uncut file, on each built architecture.
+pub(crate) struct Uncut<'a>(pub(super) BTreeMap<Arch, &'a Lowered>);
+
+impl<'a> Uncut<'a> {
+    pub fn new(references: &'a BTreeMap<Arch, Arc<Reference>>) -> Result<Self, Failure> {
+        let readable = |(&arch, reference): (&Arch, &'a Arc<Reference>)| match &reference.lowered {
+            Ok(lowered) => Ok((arch, lowered)),
+            Err(why) => {
+                Err(Failure::Whole(format!("the front end's output cannot be read: {why}")))
+            }
+        };
+        references.iter().map(readable).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Checks that `ptx` has the kernels and variables of `shard`, each as the uncut file has it.
+    pub fn check(&self, shard: &Shard, ptx: &ShardPtx) -> Result<(), Failure> {
+        let cut = ptx.lowered.as_ref().map_err(|why| Failure::Whole(why.clone()))?;
+        // A part of a template has stubs for the instantiations of the other parts.
+        let is_there = |it: &String| {
+            ptx.kernels.contains(it) || (shard.part.1 > 1 && cut.kernels.contains_key(it))
+        };
+        for uncut in ptx.archs.iter().map(|arch| self.0[arch]) {
+            let mut own = uncut.kernels.keys().filter(|it| shard.has(symbols::unqualified(it)));
+            if let Some(lost) = own.find(|it| !is_there(it)) {
+                return Err(would(lost, "be lost"));
+            }
+            let globals = uncut
+                .entities
+                .iter()
+                .filter(|it| it.is_global() && shard.globals.contains(&it.symbol));
+            let symbols = ptx.kernels.iter().chain(globals.map(|it| &it.symbol));
+            uncut
+                .same_code(cut, symbols.map(String::as_str))
+                .map_err(|symbol| would(&symbol, "differ"))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that each kernel was compiled for each architecture that has it, and is in one image only.
+    pub fn check_each_kernel_once(
+        &self,
+        unit: &Unit,
+        shards: &[&[ShardPtx]],
+    ) -> Result<(), Failure> {
+        let mut homes = BTreeMap::<&String, (usize, Vec<Arch>)>::new();
+        for (index, shard) in shards.iter().enumerate() {
+            for (ptx, kernel) in
+                shard.iter().flat_map(|ptx| ptx.kernels.iter().map(move |it| (ptx, it)))
+            {
+                let (home, archs) = homes.entry(kernel).or_insert((index, Vec::new()));
+                if *home != index {
+                    return Err(would(kernel, "be in two shards"));
+                }
+                archs.extend(&ptx.archs);
+            }
+        }
+        for (arch, lowered) in &self.0 {
+            let mut wanted =
+                lowered.kernels.keys().filter(|it| unit.wants(symbols::unqualified(it)));
+            if let Some(lost) =
+                wanted.find(|it| homes.get(it).is_none_or(|(_, archs)| !archs.contains(arch)))
+            {
+                return Err(would(lost, "be lost"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn would(symbol: &str, what: &str) -> Failure {
+    Failure::Whole(format!("`{}` would {what}", symbols::path(symbol).join("::")))
+}
