@@ -53,11 +53,13 @@ mod run;
 
 pub use cache::{Cache, Usage};
 pub use config::{Budget, Build, File};
+#[cfg(fuzzing)]
+pub use cpp::exercise;
 pub use cuda_model as model;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Progress, Stage, Step, Timings};
 #[cfg(fuzzing)]
-pub use inspect::read_damaged;
+pub use inspect::{exercise_lowered, read_damaged};
 pub use run::{Output, Report};
 pub use stored::Store;
 pub use toolkit::{Installs, Location, Toolkit, Version};

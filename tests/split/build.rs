@@ -2,22 +2,35 @@
 
 use std::path::Path;
 
-const CASES: [&str; 7] = [
-    "fn_pointer",
-    "libdevice_helper",
-    "noinline_helper",
-    "shared_file_scope",
-    "state_const",
-    "state_device",
-    "state_static",
+const CASES: [&str; 17] = [
+    "meaning/address_tag",
+    "meaning/alias_operator",
+    "meaning/pack_label",
+    "meaning/read_only_table",
+    "meaning/requires_and",
+    "meaning/shared_in_helper",
+    "meaning/state_asm",
+    "meaning/state_template",
+    "meaning/trait_in_unused_helper",
+    "meaning/two_counters",
+    "sharding/fn_pointer",
+    "sharding/libdevice_helper",
+    "sharding/noinline_helper",
+    "sharding/shared_file_scope",
+    "sharding/state_const",
+    "sharding/state_device",
+    "sharding/state_static",
 ];
 
 fn main() -> std::io::Result<()> {
     let mut build = cuda_build::Build::new();
     for case in CASES {
-        let path = Path::new("../build/cases/sharding").join(format!("{case}.cu"));
-        build.file_with(&path, |f| f.name(format!("split/{case}")).kernels_per_shard(1));
-        build.file_with(&path, |f| f.name(format!("whole/{case}")).split(false));
+        let path = Path::new("../build/cases").join(format!("{case}.cu"));
+        let name = case.rsplit('/').next().unwrap_or(case);
+        build.file_with(&path, |f| {
+            f.name(format!("split/{name}")).flag("-std=c++20").kernels_per_shard(1)
+        });
+        build.file_with(&path, |f| f.name(format!("whole/{name}")).flag("-std=c++20").split(false));
     }
     let unary = corpus::candle()?.join("unary.cu");
     build.file_with(&unary, |f| f.name("split/unary").flags(corpus::CANDLE_FLAGS));

@@ -11,6 +11,8 @@ pub(crate) mod symbols;
 mod types;
 
 pub(crate) use cubin::Cubin;
+#[cfg(fuzzing)]
+pub use lowered::exercise_lowered;
 pub(crate) use lowered::{Kind, Lowered};
 #[cfg(fuzzing)]
 pub use probed::read_damaged;

@@ -59,6 +59,81 @@ fn kernels_that_share_a_variable() -> Result<()> {
     Ok(())
 }
 
+/// Launches the named kernels of `module` in turn on one buffer that starts as `start`, and gives its first value.
+fn run_in_turn(
+    stream: &Stream,
+    module: &'static Module,
+    kernels: &[&str],
+    start: i32,
+) -> Result<i32> {
+    let mut values = stream.upload(&[start, 0])?;
+    for name in kernels {
+        unsafe { module.kernel(name)?.launch(stream, one(), args![&mut values]) }?;
+    }
+    Ok(stream.download(&values)?[0])
+}
+
+#[gpu_test]
+fn kernels_mean_what_they_do_in_the_whole_file() -> Result<()> {
+    macro_rules! result {
+        ($split:literal, $whole:literal, $kernels:expr) => {
+            both!($split, $whole, |stream, file| {
+                run_in_turn(&stream, &file::MODULE, &$kernels, 2)?
+            })
+        };
+    }
+    assert_eq!(result!("split/alias_operator", "whole/alias_operator", ["k"]), 444);
+    assert_eq!(result!("split/requires_and", "whole/requires_and", ["k"]), 222);
+    assert_eq!(result!("split/pack_label", "whole/pack_label", ["k"]), 5);
+    assert_eq!(result!("split/trait_in_unused_helper", "whole/trait_in_unused_helper", ["k"]), 111);
+    assert_eq!(result!("split/read_only_table", "whole/read_only_table", ["k"]), 4);
+    assert_eq!(result!("split/state_template", "whole/state_template", ["bump", "k"]), 7);
+    assert!(result!("split/state_asm", "whole/state_asm", ["bump", "bump", "k"]) >= 5);
+    Ok(())
+}
+
+#[gpu_test]
+fn kernels_that_compare_an_address() -> Result<()> {
+    let is_same = both!("split/address_tag", "whole/address_tag", |stream, file| {
+        let slot = stream.zeros::<u64>(1)?;
+        unsafe { file::put::launch(&stream, one(), slot.as_ptr().cast()) }?;
+        unsafe { file::k::launch(&stream, one(), slot.as_ptr().cast()) }?;
+        stream.download(&slot)?[0] as u32
+    });
+    assert_eq!(is_same, 1);
+    Ok(())
+}
+
+#[gpu_test]
+fn the_host_reaches_each_variable_in_its_own_image() -> Result<()> {
+    let values = both!("split/two_counters", "whole/two_counters", |stream, file| {
+        file::first::write(&stream, &10)?;
+        file::second::write(&stream, &20)?;
+        file::unused::write(&stream, &[7; 1000])?;
+        [
+            run_in_turn(&stream, &file::MODULE, &["a", "b"], 1)?,
+            run_in_turn(&stream, &file::MODULE, &["c", "d"], 2)?,
+            file::first::read(&stream)?,
+            file::second::read(&stream)?,
+            file::unused::read(&stream)?[999],
+        ]
+    });
+    assert_eq!(values, [11, 22, 11, 22, 7]);
+    Ok(())
+}
+
+#[gpu_test]
+fn kernels_that_share_a_helpers_shared_memory() -> Result<()> {
+    let bytes = both!("split/shared_in_helper", "whole/shared_in_helper", |stream, file| {
+        let sizes =
+            [file::k0::kernel(), file::k1::kernel()].map(|it| it.resources(stream.device()));
+        let [first, second] = sizes.map(|it| it.map(|it| it.static_shared_bytes));
+        [first?, second?]
+    });
+    assert_eq!(bytes, [528, 152]);
+    Ok(())
+}
+
 #[gpu_test]
 fn kernels_that_share_constant_memory() -> Result<()> {
     let results = both!("split/state_const", "whole/state_const", |stream, file| {

@@ -143,3 +143,15 @@ impl<'a> Walk<'a> {
         self.uncut.entities[index].symbol.clone()
     }
 }
+
+/// Reads any bytes as lowered code.
+///
+/// # Panics
+/// If the result is not the same as itself.
+#[cfg(fuzzing)]
+pub fn exercise_lowered(text: &[u8]) {
+    if let Ok(lowered) = Lowered::read(text, text) {
+        assert_eq!(lowered.same_code(&lowered, lowered.kernels.keys().map(String::as_str)), Ok(()));
+        assert_eq!(lowered.same_declarations(&lowered), Ok(()));
+    }
+}

@@ -8,6 +8,9 @@ mod compare;
 mod fingerprint;
 mod reader;
 
+#[cfg(fuzzing)]
+pub use compare::exercise_lowered;
+
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
