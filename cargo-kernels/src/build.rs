@@ -113,7 +113,7 @@ pub fn compile(
 
     output.warnings.iter().for_each(|warning| eprintln!("{warning}"));
     if args.timings {
-        println!("{}", output.timings);
+        crate::print(&format!("{}\n", output.timings))?;
     }
     Ok(output)
 }

@@ -170,7 +170,7 @@ impl Sensitivity {
         }
         let mut steps = (!opaque).then(BTreeSet::new);
         for &(operand, above) in user.iter().flat_map(|file| &file.comparisons) {
-            steps = steps.zip(values(operand, user, 8)).map(|(mut steps, values)| {
+            steps = steps.zip(values(operand, user)).map(|(mut steps, values)| {
                 steps.extend(
                     values
                         .iter()
@@ -198,18 +198,30 @@ impl Sensitivity {
 }
 
 /// Every number that `operand` can stand for, if that is known.
-fn values(operand: Operand, files: &[&Conditions], depth: u32) -> Option<Vec<u32>> {
-    match operand {
-        Operand::Number(number) => Some(vec![number]),
-        Operand::Name(name) if depth > 0 => {
-            let definitions =
-                files.iter().filter_map(|file| file.macros.get(&name)).flat_map(|m| &m.values);
-            let all: Option<Vec<_>> =
-                definitions.map(|&value| values(value, files, depth - 1)).collect();
-            all.filter(|all| !all.is_empty()).map(|all| all.concat())
+fn values(operand: Operand, files: &[&Conditions]) -> Option<BTreeSet<u32>> {
+    let mut numbers = BTreeSet::new();
+    let mut names = BTreeSet::new();
+    let mut pending = vec![operand];
+    while let Some(operand) = pending.pop() {
+        match operand {
+            Operand::Number(number) => _ = numbers.insert(number),
+            Operand::Name(name) if names.insert(name) => {
+                let before = pending.len();
+                pending.extend(
+                    files
+                        .iter()
+                        .filter_map(|file| file.macros.get(&name))
+                        .flat_map(|it| &it.values),
+                );
+                if pending.len() == before {
+                    return None;
+                }
+            }
+            Operand::Name(_) => {}
+            Operand::Other => return None,
         }
-        _ => None,
     }
+    Some(numbers).filter(|numbers| !numbers.is_empty())
 }
 
 #[cfg(test)]
@@ -253,6 +265,14 @@ mod tests {
         let links = Conditions::scan(toolkit.as_bytes()).macros.into_values();
         assert!(links.map(|it| it.depends_on.len()).sum::<usize>() < 10 * 5000);
         assert_eq!(classes("#ifdef B4999\n#endif", &toolkit), "75, 80, 86, 90, 100");
+    }
+
+    #[test]
+    fn a_chain_of_macros_with_many_definitions_is_followed_once() {
+        let chain = (0..40).map(|n| format!("#define M{n} M{}\n", n + 1).repeat(16));
+        let text =
+            format!("{}#define M40 860\n#if __CUDA_ARCH__ >= M0\n#endif", String::from_iter(chain));
+        assert_eq!(classes(&text, ""), "75, 86");
     }
 
     #[test]

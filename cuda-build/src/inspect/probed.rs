@@ -82,6 +82,14 @@ impl Probed {
                 });
             }
         }
+        probed.globals.sort_by(|a, b| a.name.cmp(&b.name));
+        for same_name in
+            probed.globals.chunk_by_mut(|a, b| a.name == b.name).filter(|it| it.len() > 1)
+        {
+            let why =
+                "one of several variables with this name; rename the one in an anonymous namespace";
+            same_name.iter_mut().for_each(|global| global.ty = Type::Opaque(why.to_owned()));
+        }
         Ok(probed)
     }
 }

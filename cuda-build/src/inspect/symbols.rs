@@ -17,6 +17,10 @@ pub(crate) fn identity(symbol: &str) -> String {
             _ => (at + 1, &rest[at + 1..]),
         };
         stable.push_str(&rest[..keep]);
+        // `ns::k` and a `k` in an anonymous namespace within `ns` are two kernels.
+        if keep < at && rest[at..].starts_with(UNSTABLE[0]) {
+            stable.push_str("12_GLOBAL__N_1");
+        }
         rest = after;
     }
     stable + rest
@@ -103,7 +107,10 @@ mod tests {
 
     #[test]
     fn identity_ignores_hashes_and_targets() {
-        assert_eq!(identity("_ZN2v136_GLOBAL__N__feb29947_4_a_cu_000000052anEPi"), "_ZN2v12anEPi");
+        assert_eq!(
+            identity("_ZN2v136_GLOBAL__N__feb29947_4_a_cu_000000052anEPi"),
+            "_ZN2v112_GLOBAL__N_12anEPi"
+        );
         assert_eq!(
             identity("_ZN3cub17CUB_300001_SM_9001kEv"),
             identity("_ZN3cub18CUB_300001_SM_12001kEv")

@@ -6,20 +6,17 @@ use super::{Built, variant};
 use crate::cache::Key;
 use crate::config::Unit;
 use crate::cpp::Source;
-use crate::error::{Error, Result, unless_rejected};
+use crate::error::{Error, Result, list, unless_rejected};
 use crate::exec::{Label, Stage, join, parallel_map};
 use crate::inspect::diagnostics;
 use crate::signatures::{Api, Reference, Survey};
-use crate::split::{self, Failure, Outline, Planner, Sharing, Uncut};
+use crate::split::{self, Failure, Planner, Sharing, Summary, Uncut};
 use crate::steps::Session;
 use crate::targets::Target;
-use crate::toolkit::{Mode, Version};
+use crate::toolkit::Mode;
 use cuda_model::{Arch, ptx};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-
-/// The oldest toolkit that can read a file without compiling it, as the check of its shards needs.
-const SPLITS: Version = Version(12, 8, 0);
 
 /// One file and its targets.
 pub(super) struct Job<'a> {
@@ -48,6 +45,7 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let survey = Survey::take(session, unit, &fronts)?;
     let job = Job { session, unit, title: unit.title(), targets, fronts, survey: &survey };
     let (api, code) = job.compile()?;
+    let api = api.narrowed(unit)?;
 
     let mut warnings = Vec::new();
     for &front in &job.fronts {
@@ -62,50 +60,56 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     if variant.kernels.is_empty() && !api.by_arch.is_empty() {
         let fix = "`instantiate` its templates, or `exclude` it";
         warnings.push(format!("{}: warning: it has no kernels; {fix}", unit.name));
+    } else if let Some(kernel) =
+        variant.kernels.first().filter(|_| variant.images.is_empty() && !targets.is_empty())
+    {
+        warnings.push(format!(
+            "{}: warning: it gets no code for any target of this build, since its source has kernels for other \
+             architectures only, such as `{}` for {}; add one of them to CUDAARCHS",
+            unit.name, kernel.name, list(&kernel.only_on)
+        ));
     }
     let warnings = diagnostics::distinct(warnings);
     Ok(Built { variant, inputs: survey.inputs(), warnings, unsplit: code.unsplit, fatbins })
 }
 
 impl Job<'_> {
+    /// The file's code, and its API with the kernels that `only` leaves out.
     fn compile(&self) -> Result<(Api, Code)> {
         let Self { session, unit, survey, ref fronts, .. } = *self;
         let guess = Api::guess(session, unit, survey, fronts)?;
-        let Some(&first) = fronts.first() else {
-            return Ok((
-                guess.confirm(session, unit, survey, fronts, &References::new())?,
-                Code::default(),
-            ));
-        };
+        let Some(&first) = fronts.first() else { return Ok((guess, Code::default())) };
         let recipe = session.nvcc.recipe(&unit.flags, first, Mode::Build)?;
         let planner = Planner::new(unit, survey, &guess);
         let shards = planner.plan(&Sharing::default());
         let weight = shards.iter().map(|shard| shard.weight).sum();
-        let blocker = split::blocker(&recipe, self.sources().map(|(_, source)| source));
-        let reason_for_one_image =
-            (recipe.is_debug().then(|| "it is built for a debugger".to_owned())).or_else(|| {
-                (session.nvcc.toolkit.version < SPLITS)
-                    .then(|| "that needs toolkit 12.8".to_owned())
-            });
-        let may_split = unit.split && reason_for_one_image.is_none();
-        // A cut costs one more run of the front end. One shard pays for that by sharing PTX between
-        // architectures, or by leaving kernels out.
-        let pays = unit.only.is_some() || (may_split && shards.len() * fronts.len() > 1);
-        let unsplit = |why: Option<String>| why.filter(|_| unit.split && shards.len() > 1);
-        if blocker.is_some() || !pays {
-            let (code, references) = self.uncut(weight)?;
-            let api = guess.confirm(session, unit, survey, fronts, &references)?;
-            return Ok((api, Code { unsplit: unsplit(reason_for_one_image.or(blocker)), ..code }));
-        }
 
-        let (api, result) = self.cut(guess, planner.splitting(may_split), may_split)?;
-        let code = match result {
-            Ok(code) => Code { unsplit: unsplit(reason_for_one_image).or(code.unsplit), ..code },
-            Err(Failure::Whole(why)) => {
-                Code { unsplit: unsplit(Some(why)), ..self.uncut(weight)?.0 }
-            }
-            Err(Failure::Fatal(error)) => return Err(error),
+        let why_uncut = split::blocker(&recipe, self.sources().map(|(_, source)| source));
+        let why_one_image = if recipe.is_debug() {
+            Some("it is built for a debugger".to_owned())
+        } else if !Reference::is_cheap(session) {
+            Some("that needs toolkit 12.8".to_owned())
+        } else {
+            None
         };
+        let may_split = unit.split && why_one_image.is_none();
+        // A cut costs one more run of the front end. Several shards pay for that, and so does one that
+        // shares its PTX between architectures or leaves kernels out.
+        let cut_pays = unit.only.is_some() || (may_split && shards.len() * fronts.len() > 1);
+        let (api, mut code) = if why_uncut.is_some() || !cut_pays {
+            let (code, references) = self.uncut(weight)?;
+            (guess.confirm(session, unit, survey, fronts, &references)?, code)
+        } else {
+            match self.cut(guess, planner.splitting(may_split), may_split)? {
+                (api, Ok(code)) => (api, code),
+                (api, Err(Failure::Whole(why))) => {
+                    (api, Code { unsplit: Some(why), ..self.uncut(weight)?.0 })
+                }
+                (_, Err(Failure::Fatal(error))) => return Err(error),
+            }
+        };
+        let was_wanted_split = unit.split && shards.len() > 1;
+        code.unsplit = why_one_image.or(why_uncut).or(code.unsplit).filter(|_| was_wanted_split);
         Ok((api, code))
     }
 
@@ -117,12 +121,12 @@ impl Job<'_> {
         may_split: bool,
     ) -> Result<(Api, Result<Code, Failure>)> {
         let Self { session, unit, survey, ref fronts, .. } = *self;
-        // After an edit the shards need not wait for the uncut file: its last outline mostly still holds.
-        let outline_key = Key::of_conclusion(("outline", unit, fronts));
-        let last_outline = session.cache.get::<Option<Outline>>(outline_key).and_then(|(it, _)| it);
+        // After an edit the shards need not wait for the uncut file: its last summary mostly still holds.
+        let summary_key = Key::of_conclusion(("summary", unit, fronts));
+        let last_summary = session.cache.get::<Option<Summary>>(summary_key).and_then(|(it, _)| it);
         let (references, early) = join(
             || Reference::of_each(session, unit, self.sources()),
-            || Draft::new(self, &planner, last_outline.clone()?).ok(),
+            || Draft::new(self, &planner, last_summary.clone()?).ok(),
         );
         let references = references?;
         let api = guess.confirm(session, unit, survey, fronts, &references)?;
@@ -130,14 +134,14 @@ impl Job<'_> {
             planner = Planner::new(unit, survey, &api).splitting(may_split);
         }
         let result = Uncut::new(&references).and_then(|uncut| {
-            let outline = Outline::of(unit, &api, &uncut)?;
-            session.cache.put(outline_key, &outline, &[]);
-            let mut code = sharded::build(self, &api, &planner, &uncut, outline, early)?;
+            let summary = Summary::of(unit, &api, &uncut)?;
+            session.cache.put(summary_key, &summary, &[]);
+            let mut code = sharded::build(self, &api, &planner, &uncut, summary, early)?;
             code.warnings.splice(0..0, references.values().flat_map(|it| it.warnings.clone()));
             Ok(code)
         });
         if matches!(result, Err(Failure::Whole(_))) {
-            session.cache.put(outline_key, &None::<Outline>, &[]);
+            session.cache.put(summary_key, &None::<Summary>, &[]);
         }
         Ok((api, result))
     }

@@ -6,14 +6,14 @@ use crate::error::Result;
 use crate::exec::{Label, parallel_map, try_parallel_map};
 use crate::signatures::Api;
 use crate::split::{
-    Failure, Findings, Outline, Planner, Run, Shard, ShardCompiler, ShardPtx, Sharing, Uncut,
+    Failure, Findings, Planner, Run, Shard, ShardCompiler, ShardPtx, Sharing, Summary, Uncut,
 };
 use cuda_model::Arch;
 use std::cmp::Reverse;
 
 /// The shards of one plan, compiled but not yet held against the uncut file.
 pub(super) struct Draft {
-    outline: Outline,
+    summary: Summary,
     shards: Vec<Shard>,
     /// For each shard. `None` where the compiler rejected its text.
     compiled: Vec<Option<Compiled>>,
@@ -48,23 +48,24 @@ pub(super) fn build(
     api: &Api,
     planner: &Planner,
     uncut: &Uncut,
-    first: Outline,
+    first: Summary,
     mut early: Option<Draft>,
 ) -> Result<Code, Failure> {
-    let mut outline = first;
+    let mut summary = first;
     let mut findings = Findings::default();
     loop {
-        let shards = planner.plan(&outline.sharing);
-        let draft = match early.take().filter(|it| it.outline == outline && it.shards == shards) {
+        let shards = planner.plan(&summary.sharing);
+        let draft = match early.take().filter(|it| it.summary == summary && it.shards == shards) {
             Some(draft) => draft,
-            None => Draft::new(job, planner, outline.clone())?,
+            None => Draft::new(job, planner, summary.clone())?,
         };
         let mut warnings = draft.warnings.clone();
         let compiled = draft.checked(job, uncut)?;
         let all_ptx = Vec::from_iter(compiled.iter().map(|it| &it.ptx[..]));
-        let next = outline.with_ptx(job.unit, api, uncut, &all_ptx, &mut findings)?;
-        if planner.plan(&next.sharing) == shards && next.aligns == outline.aligns {
+        let next = summary.with_ptx(job.unit, api, uncut, &all_ptx, &mut findings)?;
+        if planner.plan(&next.sharing) == shards && next.aligns == summary.aligns {
             uncut.check_each_kernel_once(job.unit, &all_ptx)?;
+            Uncut::check_each_global_once(&shards, &all_ptx)?;
             let is_tied = shards.len() == 1 && planner.plan(&Sharing::default()).len() > 1;
             warnings.extend(compiled.iter().flat_map(|it| it.warnings.clone()));
             return Ok(Code {
@@ -73,14 +74,15 @@ pub(super) fn build(
                 unsplit: is_tied.then(|| next.sharing.describe()),
             });
         }
-        outline = next;
+        summary = next;
     }
 }
 
 impl Draft {
-    pub fn new(job: &Job, planner: &Planner, outline: Outline) -> Result<Self, Failure> {
-        let shards = planner.plan(&outline.sharing);
-        let mut draft = Self { outline, shards, compiled: Vec::new(), warnings: Vec::new() };
+    pub fn new(job: &Job, planner: &Planner, summary: Summary) -> Result<Self, Failure> {
+        let shards = planner.plan(&summary.sharing);
+        let mut draft = Self { summary, shards, compiled: Vec::new(), warnings: Vec::new() };
+        // The task after the last shard checks the unused functions.
         let mut tasks = Vec::from_iter(0..=draft.shards.len());
         tasks.sort_by_key(|&index| draft.shards.get(index).map(|shard| Reverse(shard.weight)));
         let work = |&index: &usize| {
@@ -126,7 +128,7 @@ impl Draft {
 
     /// nvcc generates code for functions that no kernel calls too, and can warn about them or fail.
     fn check_unused_functions(&self, job: &Job) -> Result<Compiled> {
-        let archs = self.outline.with_unused_functions.iter().filter(|_| self.shards.len() > 1);
+        let archs = self.summary.with_unused_functions.iter().filter(|_| self.shards.len() > 1);
         let label = Label { file: &job.title, ..Label::default() };
         let warnings = self.compiler(job).check_helpers(archs.copied(), label)?;
         Ok(Compiled { warnings, ..Compiled::default() })
@@ -173,7 +175,7 @@ impl Draft {
         let is_empty = ptx.kernels.is_empty() && shard.globals.is_empty();
         let entries = parallel_map(&ptx.archs, job.session.width(), |arch: &Arch| {
             let served = job.targets.iter().filter(|target| target.front == *arch && !is_empty);
-            let text = ptx.text_with(self.outline.aligns.get(arch).copied());
+            let text = ptx.text_with(self.summary.aligns.get(arch).copied());
             let own = Ptx { text, module: ptx.module.clone() };
             image::entries(job.session, job.unit, label, &own, &Vec::from_iter(served.copied()))
         })?;

@@ -33,13 +33,8 @@ impl Api {
         survey: &Survey,
         built: &BTreeSet<Arch>,
     ) -> Result<Self> {
-        Self::guess(session, unit, survey, built)?.confirm(
-            session,
-            unit,
-            survey,
-            built,
-            &BTreeMap::new(),
-        )
+        let guess = Self::guess(session, unit, survey, built)?;
+        guess.confirm(session, unit, survey, built, &BTreeMap::new())?.narrowed(unit)
     }
 
     /// Probes as little text as seems to be needed. Only [`confirm`](Self::confirm) makes that safe to bind.
@@ -77,7 +72,7 @@ impl Api {
             }
             self = Self::probe(session, unit, survey, built, extent)?;
         }
-        self.narrowed(unit)
+        Ok(self)
     }
 
     /// Whether the host can reach the variable `symbol`.
@@ -158,7 +153,7 @@ impl Api {
     }
 
     /// Drops the kernels that `only` leaves out.
-    fn narrowed(mut self, unit: &Unit) -> Result<Self> {
+    pub fn narrowed(mut self, unit: &Unit) -> Result<Self> {
         let kernels = self.by_arch.values().flat_map(|probed| probed.kernels.values());
         let names = BTreeSet::from_iter(kernels.map(|kernel| &kernel.base));
         if let Some(unknown) = unit.only.iter().flatten().find(|name| !names.contains(name)) {

@@ -22,6 +22,11 @@ pub(crate) struct Reference {
 }
 
 impl Reference {
+    /// Whether the toolkit can make one without generating code.
+    pub fn is_cheap(session: &Session) -> bool {
+        session.nvcc.toolkit.version >= CHECKS_SYNTAX
+    }
+
     /// From a run of the front end on the uncut text.
     pub fn new(lowered: Result<Lowered, String>, log: &str) -> Self {
         Self { lowered, warnings: diagnostics::messages(log) }
@@ -50,8 +55,7 @@ impl Reference {
     }
 
     fn of(session: &Session, unit: &Unit, arch: Arch, source: &Source) -> Result<Self> {
-        let mode =
-            if session.nvcc.toolkit.version < CHECKS_SYNTAX { Mode::Build } else { Mode::Check };
+        let mode = if Self::is_cheap(session) { Mode::Check } else { Mode::Build };
         let recipe = session.nvcc.recipe(&unit.flags, arch, mode)?;
         let title = unit.title();
         let check = |text: &[u8]| {

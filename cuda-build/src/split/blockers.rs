@@ -35,33 +35,60 @@ fn hidden_attribute(source: &Source) -> Option<String> {
     })
 }
 
-/// The name of the attribute that starts `tokens`, if lowered code hides one of its computed arguments.
+/// In the list of attributes that starts `tokens`, the name of one with a computed argument that
+/// lowered code hides.
 fn computed_attribute(tokens: &[Token]) -> Option<Token> {
-    if !matches!(tokens[0].word, ATTRIBUTE | SHORT_ATTRIBUTE | DECLSPEC) {
-        return None;
+    let list = match (tokens[0].word, tokens.get(1)?.word) {
+        (ATTRIBUTE | SHORT_ATTRIBUTE | DECLSPEC, OPEN_PAREN) | (OPEN_BRACKET, OPEN_BRACKET) => {
+            &tokens[1..group_end(tokens, 1)]
+        }
+        _ => return None,
+    };
+    let mut at = 0;
+    while let Some([name, next]) = list.get(at..at + 2) {
+        at += 1;
+        if is_identifier(name.word) && next.word == OPEN_PAREN {
+            let arguments = &list[at + 1..group_end(list, at).max(at + 1)];
+            let hidden = match name.word {
+                ALIGNED | GNU_ALIGNED => &[],
+                LAUNCH_BOUNDS => after_comma(after_comma(arguments)),
+                _ => arguments,
+            };
+            if hidden.iter().any(|token| is_identifier(token.word)) {
+                return Some(*name);
+            }
+            at = group_end(list, at);
+        }
     }
-    let inside = tokens.get(1..group_end(tokens, 1))?;
-    let name = inside.iter().position(|token| is_identifier(token.word))?;
-    let mut hidden = inside.get(name + 2..)?;
-    match inside[name].word {
-        ALIGNED | GNU_ALIGNED => return None,
-        LAUNCH_BOUNDS => hidden = after_argument(after_argument(hidden)?)?,
-        _ => {}
-    }
-    hidden.iter().any(|token| is_identifier(token.word)).then_some(inside[name])
+    None
 }
 
-/// What follows the first argument of `tokens` and its comma.
-fn after_argument(tokens: &[Token]) -> Option<&[Token]> {
+/// What follows the first comma outside brackets. One between template arguments counts too, which
+/// can only make more of the arguments seem hidden.
+fn after_comma(tokens: &[Token]) -> &[Token] {
     let mut at = 0;
-    let mut angles = 0;
-    loop {
-        match tokens.get(at)?.word {
-            LESS => angles += 1,
-            GREATER if angles > 0 => angles -= 1,
-            COMMA if angles == 0 => return Some(&tokens[at + 1..]),
-            _ => {}
-        }
+    while tokens.get(at).is_some_and(|token| token.word != COMMA) {
         at = group_end(tokens, at);
+    }
+    tokens.get(at + 1..).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_computed_arguments_that_lowered_code_hides_block_a_cut() {
+        for (attributes, is_blocked) in [
+            ("__attribute__((launch_bounds(f(a, b) * N, T<A>::n)))", false),
+            ("__attribute__((launch_bounds(N, 1, 2), cluster_dims(2, 1, 1)))", false),
+            ("__attribute__((launch_bounds(128, N < 3 ? 1 : 2, N)))", true),
+            ("__attribute__((launch_bounds(128), cluster_dims(f(), 1, 1)))", true),
+            ("[[gnu::maxnreg(N)]]", true),
+        ] {
+            let text = format!("__attribute__((global)) void {attributes} k(int p[N]) {{}}");
+            let found = hidden_attribute(&Source::new(text.into(), &[]));
+            assert_eq!(found.is_some(), is_blocked, "{attributes}");
+        }
     }
 }

@@ -6,19 +6,19 @@
 
 mod blockers;
 mod messages;
-mod outline;
 mod plan;
 mod ptx_reuse;
 mod ptx_uses;
 mod shard;
 mod sharing;
+mod summary;
 mod uncut;
 
 pub(crate) use blockers::blocker;
-pub(crate) use outline::Outline;
 pub(crate) use plan::{Planner, Shard};
 pub(crate) use shard::{Run, ShardCompiler, ShardPtx};
 pub(crate) use sharing::{Findings, Sharing};
+pub(crate) use summary::Summary;
 pub(crate) use uncut::Uncut;
 
 use crate::error::{Error, ErrorKind};

@@ -32,6 +32,8 @@ struct Group {
     count: u64,
     /// Its instantiations can go into different shards.
     is_divisible: bool,
+    /// It is compiled even if no other kernel needs it.
+    is_wanted: bool,
 }
 
 /// Kernels that are compiled, cached and loaded together.
@@ -54,13 +56,13 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    /// Weighs the wanted kernels of `api`, each as heavy as it is on any architecture.
+    /// Weighs the kernels of `api`, each as heavy as it is on any architecture.
     pub fn new(unit: &Unit, survey: &Survey, api: &Api) -> Self {
         let mut groups = BTreeMap::<String, Group>::new();
         for (arch, probed) in &api.by_arch {
             let source = &survey.texts[arch].source;
             let mut counts = BTreeMap::<&str, u64>::new();
-            for kernel in probed.kernels.values().filter(|kernel| unit.wants(&kernel.base)) {
+            for kernel in probed.kernels.values() {
                 *counts.entry(&kernel.base).or_default() += 1;
             }
             for (index, kernel) in source.kernels() {
@@ -69,6 +71,7 @@ impl Planner {
                 group.weight = group.weight.max(weight(source, index) * count);
                 group.count = group.count.max(count);
                 group.is_divisible |= kernel.is_template;
+                group.is_wanted = unit.wants(&kernel.name);
             }
         }
         // The highest architecture's text stands for all, so that weights do not depend on the targets.
@@ -96,7 +99,9 @@ impl Planner {
             sum.weight += group.weight;
             sum.count += group.count;
             sum.is_divisible = group.is_divisible && !sharing.is_tied(&member);
+            sum.is_wanted |= group.is_wanted || sharing.is_witness(&member);
         }
+        merged.retain(|_, (_, group)| group.is_wanted);
         let mut leaves = Vec::from_iter(merged.values());
         leaves.sort_by_cached_key(|(names, _)| path(names[0]));
         let mut shards = Vec::new();
@@ -188,7 +193,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     fn plan(weights: &BTreeMap<String, u64>) -> Vec<Shard> {
-        let group = |weight| Group { weight, count: 1, is_divisible: false };
+        let group = |weight| Group { weight, count: 1, is_divisible: false, is_wanted: true };
         let groups = weights.iter().map(|(name, &weight)| (name.clone(), group(weight))).collect();
         Planner { groups, shard_weight: SHARD_WEIGHT, kernels_per_shard: None }
             .plan(&Sharing::default())

@@ -22,7 +22,7 @@ pub(super) struct Uses {
     /// For each kernel, variable and function, the variables and functions that it names.
     named: BTreeMap<String, BTreeSet<String>>,
     /// The functions that are not inlined, and the variables whose address is used for more than loads.
-    pub unique: BTreeSet<String>,
+    pub uncopyable: BTreeSet<String>,
     /// Whether it takes the address of a function, or calls through one.
     pub has_function_pointers: bool,
 }
@@ -37,13 +37,13 @@ impl Uses {
         let is_function =
             |name: &[u8]| module.functions.iter().any(|it| it.name.as_bytes() == name);
         let mut uses = Self::default();
-        let mut unique = BTreeSet::from_iter(functions.clone().map(|(name, _)| name.clone()));
+        let mut uncopyable = BTreeSet::from_iter(functions.clone().map(|(name, _)| name.clone()));
         for (name, span) in variables {
             let named =
                 BTreeSet::from_iter(ptx::tokens(&text[span]).filter(|it| defined.contains(it)));
             uses.has_function_pointers |= named.iter().any(|name| is_function(name));
             // An address in an initialiser can go anywhere.
-            unique.extend(named.iter().map(|name| symbol(name)));
+            uncopyable.extend(named.iter().map(|name| symbol(name)));
             uses.add(name, named);
         }
         for (name, span) in functions.chain(entries) {
@@ -56,7 +56,8 @@ impl Uses {
             let mut named = BTreeSet::from_iter(
                 statements.iter().flatten().copied().filter(|it| defined.contains(it)),
             );
-            unique.extend(named.iter().filter(|it| escapes(it, &statements)).map(|it| symbol(it)));
+            uncopyable
+                .extend(named.iter().filter(|it| escapes(it, &statements)).map(|it| symbol(it)));
             let others =
                 statements.iter().filter(|it| it.first().is_some_and(|&opcode| opcode != b"call"));
             uses.has_function_pointers |=
@@ -65,7 +66,7 @@ impl Uses {
             uses.has_function_pointers |= directives.iter().any(|it| it.starts_with(b".call"));
             if !directives.is_empty() {
                 named.insert(INLINE_DEFINITION.as_bytes());
-                unique.insert(INLINE_DEFINITION.to_owned());
+                uncopyable.insert(INLINE_DEFINITION.to_owned());
             }
             uses.add(name, named);
         }
@@ -73,8 +74,11 @@ impl Uses {
             let prefixes = if is_function(name.as_bytes()) { &MATHS_HELPERS[..] } else { &STRINGS };
             prefixes.iter().any(|prefix| name.starts_with(prefix))
         };
-        uses.unique =
-            unique.iter().filter(|it| !may_be_copied(it)).map(|it| symbols::identity(it)).collect();
+        uses.uncopyable = uncopyable
+            .iter()
+            .filter(|it| !may_be_copied(it))
+            .map(|it| symbols::identity(it))
+            .collect();
         uses
     }
 
@@ -181,19 +185,19 @@ fn escapes(variable: &[u8], statements: &[Vec<&[u8]>]) -> bool {
 mod tests {
     use super::*;
 
-    fn unique(body: &str) -> Vec<String> {
+    fn uncopyable(body: &str) -> Vec<String> {
         let text = format!(
             ".version 8.0\n.target sm_90\n.global .u32 table[2] = {{1, 2}};\n\
              .entry k(.param .u64 .ptr .global p) {{\n{body}\n}}"
         );
         let module = Module::parse(text.as_bytes()).unwrap();
-        Vec::from_iter(Uses::of(text.as_bytes(), &module).unique)
+        Vec::from_iter(Uses::of(text.as_bytes(), &module).uncopyable)
     }
 
     #[test]
     fn a_table_that_is_only_read_can_be_copied() {
         let body = "mov.u64 %a, table; $L1: @!%p add.s64 %b, %i, %a;\n.loc 1 2 3\nld.global.L2::128B.u32 %r, [%b+4]; st.global.u32 [%o], %r;";
-        assert_eq!(unique(body), [""; 0]);
+        assert_eq!(uncopyable(body), [""; 0]);
     }
 
     #[test]
@@ -204,8 +208,8 @@ mod tests {
             "st.global.u32 [table+4], %r;",
             "mov.u64 %a, table; mov.b64 {%lo, %hi}, %a;",
         ] {
-            assert_eq!(unique(body), ["table"], "{body}");
+            assert_eq!(uncopyable(body), ["table"], "{body}");
         }
-        assert_eq!(unique("{ .global .u32 counter; }"), [INLINE_DEFINITION]);
+        assert_eq!(uncopyable("{ .global .u32 counter; }"), [INLINE_DEFINITION]);
     }
 }

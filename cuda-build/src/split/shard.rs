@@ -13,7 +13,7 @@ use crate::signatures::Survey;
 use crate::steps::Session;
 use crate::toolkit::Mode;
 use cuda_model::{Arch, ptx};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// The comment in the PTX of a kernel whose body was left out. Such entries are deleted, so that a
@@ -55,6 +55,9 @@ pub(crate) struct ShardPtx {
     pub module: ptx::Module,
     pub warnings: Vec<String>,
     pub(super) uses: Uses,
+    /// The most bytes that each variable in constant memory takes, also those that were deleted.
+    pub(super) constant_bytes: BTreeMap<String, usize>,
+    pub(super) has_uncalled_function: bool,
     pub(super) lowered: Result<Lowered, String>,
 }
 
@@ -115,13 +118,18 @@ impl<'a> ShardCompiler<'a> {
         let kernels =
             BTreeSet::from_iter(entries.iter().map(|entry| symbols::identity(&entry.name)));
         let mut deleted = Vec::from_iter(stubs.into_iter().map(|stub| stub.span));
-        if !self.is_alone {
+        let in_bank = module.variables.iter().filter(|it| it.is_constant_memory);
+        let constant_bytes =
+            in_bank.map(|it| (symbols::identity(&it.name), it.storage.size + it.storage.align));
+        let constant_bytes = constant_bytes.collect();
+        let used = uses.reach(kernels.iter().chain(&shard.globals));
+        let is_unused = |name: &str| !used.contains(&symbols::identity(name));
+        let has_uncalled_function = module.functions.iter().any(|it| is_unused(&it.name));
+        if !self.is_alone && !has_uncalled_function {
             // Every shard declares every variable, and each copy would take memory of its own.
-            let functions =
-                Vec::from_iter(module.functions.iter().map(|it| symbols::identity(&it.name)));
-            let used = uses.reach(kernels.iter().chain(&shard.globals).chain(&functions));
-            let is_unused = |it: &mut ptx::Variable| !used.contains(&symbols::identity(&it.name));
-            deleted.extend(module.variables.extract_if(.., is_unused).map(|it| it.span));
+            deleted.extend(
+                module.variables.extract_if(.., |it| is_unused(&it.name)).map(|it| it.span),
+            );
         }
         module.entries = entries;
         Ok(ShardPtx {
@@ -130,6 +138,8 @@ impl<'a> ShardCompiler<'a> {
             text: if recipe.is_debug() { text.clone() } else { without(text, deleted) },
             kernels,
             module,
+            constant_bytes,
+            has_uncalled_function,
             warnings: messages::of_code_generation(&run.text, &product.log),
             uses,
             lowered: session.lowered(&product),

@@ -32,7 +32,7 @@ impl Member {
 #[derive(Default)]
 pub(crate) struct Findings {
     /// The symbols that cannot be copied.
-    unique: BTreeSet<String>,
+    uncopyable: BTreeSet<String>,
     /// For each symbol, the kernels whose PTX reaches it.
     users: BTreeMap<String, BTreeSet<String>>,
 }
@@ -40,8 +40,8 @@ pub(crate) struct Findings {
 impl Findings {
     pub fn add(&mut self, ptx: &ShardPtx) {
         // A function that the optimiser specialised has a suffix after its symbol.
-        let originals = ptx.uses.unique.iter().filter_map(|it| it.split(['$', '.']).next());
-        self.unique.extend(originals.map(str::to_owned).chain(ptx.uses.unique.clone()));
+        let originals = ptx.uses.uncopyable.iter().filter_map(|it| it.split(['$', '.']).next());
+        self.uncopyable.extend(originals.map(str::to_owned).chain(ptx.uses.uncopyable.clone()));
         for kernel in &ptx.kernels {
             for symbol in ptx.uses.reach([kernel]).into_iter().filter(|&it| it != kernel) {
                 self.users.entry(symbol.clone()).or_default().insert(kernel.clone());
@@ -56,6 +56,8 @@ pub(crate) struct Sharing {
     /// Each member that shares something, with a lesser one of its set, or with itself if it is the least.
     parents: BTreeMap<Member, Member>,
     globals: BTreeSet<String>,
+    /// The kernels that `only` leaves out, but that must be compiled to learn an alignment.
+    witnesses: BTreeSet<Member>,
 }
 
 impl Sharing {
@@ -69,10 +71,11 @@ impl Sharing {
         let mut sharing = Self::default();
         let kernel = |symbol: &str| Member::kernels(symbols::unqualified(symbol));
         for lowered in uncut {
-            let kernels =
-                lowered.kernels.iter().filter(|(it, _)| unit.wants(symbols::unqualified(it)));
-            let mut roots =
-                BTreeMap::from_iter(kernels.map(|(symbol, &index)| (index, kernel(symbol))));
+            // The kernels that `only` leaves out count too: a shared function's code depends on them.
+            let mut roots = BTreeMap::from_iter(
+                lowered.kernels.iter().map(|(symbol, &index)| (index, kernel(symbol))),
+            );
+            sharing.witnesses.extend(witnesses(unit, lowered).map(kernel));
             let is_used = lowered.reach(roots.keys().copied());
             for (index, entity) in
                 lowered.entities.iter().enumerate().filter(|(_, it)| it.is_global())
@@ -83,14 +86,14 @@ impl Sharing {
                     roots.insert(index, Member::global(&entity.symbol));
                 }
             }
-            for set in connected(lowered, &roots, &findings.unique) {
+            for set in connected(lowered, &roots, &findings.uncopyable) {
                 sharing.tie(set);
             }
         }
         // Inline PTX can use a symbol that the lowered code does not show.
         for (symbol, users) in &findings.users {
             let global = sharing.globals.contains(symbol).then(|| Member::global(symbol));
-            if global.is_some() || findings.unique.contains(symbol) {
+            if global.is_some() || findings.uncopyable.contains(symbol) {
                 sharing.tie(users.iter().map(|it| kernel(it)).chain(global).collect());
             }
         }
@@ -121,6 +124,10 @@ impl Sharing {
         self.parents.contains_key(member)
     }
 
+    pub(super) fn is_witness(&self, member: &Member) -> bool {
+        self.witnesses.contains(member)
+    }
+
     pub(super) fn globals(&self) -> &BTreeSet<String> {
         &self.globals
     }
@@ -136,11 +143,30 @@ impl Sharing {
     }
 }
 
+/// For each array of dynamic shared memory that no wanted kernel uses, one kernel that does. Only PTX
+/// shows the array's alignment, to which the static shared memory of every kernel is rounded.
+fn witnesses<'a>(unit: &Unit, lowered: &'a Lowered) -> impl Iterator<Item = &'a str> {
+    let (wanted, others): (Vec<_>, Vec<_>) =
+        lowered.kernels.iter().partition(|(it, _)| unit.wants(symbols::unqualified(it)));
+    let mut is_seen = lowered.reach(wanted.iter().map(|&(_, &index)| index));
+    others.into_iter().filter_map(move |(symbol, &index)| {
+        let mut has_new_array = false;
+        let mut pending = vec![index];
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[index], true) {
+                has_new_array |= matches!(lowered.entities[index].kind, Kind::DynamicShared(_));
+                pending.extend(lowered.entities[index].uses());
+            }
+        }
+        has_new_array.then_some(&symbol[..])
+    })
+}
+
 /// The sets of `roots` that reach one entity which cannot be copied.
 fn connected(
     lowered: &Lowered,
     roots: &BTreeMap<usize, Member>,
-    unique: &BTreeSet<String>,
+    uncopyable: &BTreeSet<String>,
 ) -> Vec<Vec<Member>> {
     let entities = &lowered.entities;
     let is_live = lowered.reach(roots.keys().copied());
@@ -148,15 +174,15 @@ fn connected(
     for index in (0..entities.len()).filter(|&index| is_live[index]) {
         entities[index].uses().for_each(|used| users[used].push(index));
     }
-    let is_unique = |&index: &usize| match entities[index].kind {
+    let is_uncopyable = |&index: &usize| match entities[index].kind {
         Kind::Kernel | Kind::Variable | Kind::StaticShared | Kind::OutOfLineFunction => true,
-        Kind::Function | Kind::Constant => unique.contains(&entities[index].symbol),
+        Kind::Function | Kind::ReadOnly => uncopyable.contains(&entities[index].symbol),
         Kind::Type | Kind::DynamicShared(_) => false,
     };
     // Whatever leads to such an entity cannot be copied either.
     let mut is_bound = vec![false; entities.len()];
     let mut pending =
-        Vec::from_iter((0..entities.len()).filter(|&it| is_live[it]).filter(is_unique));
+        Vec::from_iter((0..entities.len()).filter(|&it| is_live[it]).filter(is_uncopyable));
     while let Some(index) = pending.pop() {
         if !std::mem::replace(&mut is_bound[index], true) {
             pending.extend(&users[index]);

@@ -5,7 +5,7 @@ use crate::config::Unit;
 use crate::inspect::{Lowered, symbols};
 use crate::signatures::Reference;
 use cuda_model::Arch;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// The lowered code of the uncut file, on each built architecture.
@@ -42,6 +42,23 @@ impl<'a> Uncut<'a> {
             uncut
                 .same_code(cut, symbols.map(String::as_str))
                 .map_err(|symbol| would(&symbol, "differ"))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that no shard of a plan has a copy of a variable that lives in another.
+    pub fn check_each_global_once(plan: &[Shard], shards: &[&[ShardPtx]]) -> Result<(), Failure> {
+        let globals = BTreeSet::from_iter(plan.iter().flat_map(|shard| &shard.globals));
+        for (shard, all_ptx) in plan.iter().zip(shards) {
+            let mut present = all_ptx
+                .iter()
+                .flat_map(|ptx| &ptx.module.variables)
+                .map(|it| symbols::identity(&it.name));
+            if let Some(copy) =
+                present.find(|it| globals.contains(it) && !shard.globals.contains(it))
+            {
+                return Err(would(&copy, "be in two shards"));
+            }
         }
         Ok(())
     }

@@ -62,6 +62,7 @@ impl Comparison<'_> {
         let pairs = self.pairs(&nvcc, &images, &mut report);
         let listing = self.listing(&nvcc, &images, &pairs)?;
         let parted = self.shared_variables(&nvcc, &pairs, &mut report);
+        self.copied_globals(&images, &mut report);
         for pair in &pairs {
             report.merge(self.kernel(&nvcc, pair, &listing, parted.contains(pair.theirs.name)));
         }
@@ -209,6 +210,25 @@ impl Comparison<'_> {
             }
         }
         parted
+    }
+
+    /// Reports each variable that the host can reach, and that is not in just the image that the
+    /// manifest names.
+    fn copied_globals(&self, images: &BTreeMap<usize, Machine>, report: &mut Report) {
+        for global in &self.variant.globals {
+            for (_, symbol) in global.symbols.iter().filter(|(code, _)| *code == self.code) {
+                let has_it =
+                    images.iter().filter(|(_, it)| it.elf.named(&stable(symbol)).next().is_some());
+                let homes = Vec::from_iter(has_it.map(|(&index, _)| index));
+                if homes != [global.image] {
+                    let detail = format!(
+                        "the host reaches `{}` in image {}, but it is in the images {homes:?}",
+                        global.name, global.image
+                    );
+                    report.differences.push(self.place().finding(Aspect::SharedVariables, detail));
+                }
+            }
+        }
     }
 
     fn parse<'a>(&self, cubin: &'a [u8]) -> Result<Machine<'a>> {

@@ -265,6 +265,16 @@ fn kernels_that_share_something_in_different_images() {
 }
 
 #[test]
+fn a_variable_that_the_host_would_look_for_in_another_image() {
+    let text = "__device__ int g; __global__ void a() {} __global__ void b() { g = 1; }";
+    let project = Project::new(&[("k.cu", text)]);
+    let mut output = project.build().file("k.cu").kernels_per_shard(1).try_compile().unwrap();
+    output.manifest.modules[0].variants[0].globals[0].image ^= 1;
+    let report = output.verify(2).unwrap();
+    assert!(report.differences.iter().any(|it| it.detail.contains("reaches `g`")), "{report}");
+}
+
+#[test]
 fn only_callers_of_the_maths_librarys_helpers_are_excused() {
     let text = "KERNEL power(double* o) { *o = pow(o[1], o[2]) + «1¦2»; }
         KERNEL plain(double* o) { *o += «1¦2»; }";

@@ -43,7 +43,8 @@ pub(crate) enum Kind {
     /// A function marked `__noinline__`.
     OutOfLineFunction,
     Kernel,
-    Constant,
+    /// A `const` variable.
+    ReadOnly,
     /// A variable in global or constant memory that kernels or the host can write.
     Variable,
     StaticShared,
@@ -106,7 +107,7 @@ impl Lowered {
     /// can read holds that of a function.
     pub fn has_function_pointers(&self) -> bool {
         let is_root = |entity: &&Entity| match entity.kind {
-            Kind::Variable | Kind::Constant => !entity.symbol.starts_with("__cuda_build_"),
+            Kind::Variable | Kind::ReadOnly => !entity.symbol.starts_with("__cuda_build_"),
             kind => kind == Kind::Kernel,
         };
         let reached = self.reach(self.entities.iter().filter(is_root).flat_map(Entity::uses));

@@ -183,7 +183,7 @@ impl Item {
                 Kind::DynamicShared(alignment(text, &tokens[start..end]).unwrap_or(0))
             }
             false if has(SHARED) => Kind::StaticShared,
-            false if is_const && !is_temporary => Kind::Constant,
+            false if is_const && !is_temporary && !has(VOLATILE) => Kind::ReadOnly,
             false => Kind::Variable,
         };
         Some(Self { tokens: start..end, name, kind, is_tag: false, is_definition })

@@ -64,6 +64,8 @@ fn only_kernels_that_share_something_stay_together() {
         ("state_template", 2, ["bump", "k"]),
         ("shared_in_helper", 2, ["k0", "k1"]),
         ("two_counters", 2, ["c", "d"]),
+        ("volatile_constant", 1, ["a", "b"]),
+        ("used_function", 1, ["a", "b"]),
     ] {
         let (_project, output) = check(name, shards);
         assert_eq!(
@@ -108,6 +110,34 @@ fn kernels_with_auto_parameters_are_templates() {
     assert_eq!(
         kernel_names(&assert_same_as_nvcc(&build)),
         ["fill<float>", "fill<int>", "k", "other"]
+    );
+}
+
+#[test]
+fn a_kernel_in_an_anonymous_namespace_is_not_its_namesake() {
+    assert_eq!(kernel_names(&check("anonymous_twin", 2).1), ["b", "ns::k", "ns::k"]);
+}
+
+#[test]
+fn the_kernels_that_only_leaves_out_still_bear_on_the_others() {
+    for name in ["left_out_caller", "left_out_alignment"] {
+        let (project, _) = case(name);
+        let output = assert_same_as_nvcc(
+            project.build().file_with(format!("{name}.cu"), |file| file.only(["a"])),
+        );
+        assert_eq!(kernel_names(&output), ["a"]);
+    }
+}
+
+#[test]
+fn constant_memory_is_limited_for_the_whole_file() {
+    let part = |n| {
+        format!("__constant__ int c{n}[10000]; __global__ void k{n}(int* p) {{ *p = c{n}[*p]; }}\n")
+    };
+    let project = Project::new(&[("k.cu", &(part(0) + &part(1)))]);
+    assert_has(
+        &error(project.build().file("k.cu").kernels_per_shard(1)),
+        &["too much global constant data"],
     );
 }
 
@@ -186,8 +216,7 @@ fn a_cut_causes_no_warning_of_its_own() {
 #[test]
 fn a_kernel_without_code_in_this_build_has_its_true_figures() {
     let tiled = "extern \"C\" __global__ void k(float* o) { __shared__ float t[192]; t[threadIdx.x] = *o; __syncthreads(); *o = t[7]; }";
-    let guarded =
-        format!("#if __CUDA_ARCH__ >= 900\n{tiled}\n#endif\n__global__ void other() {{}}");
+    let guarded = format!("#if __CUDA_ARCH__ >= 900\n{tiled}\n#endif");
     let project = Project::new(&[("guarded.cu", &guarded), ("limited.cu", tiled)]);
     let mut builds = [project.build(), project.build()];
     builds[0].file("guarded.cu");
@@ -196,5 +225,6 @@ fn a_kernel_without_code_in_this_build_has_its_true_figures() {
         let output = build.archs("80").try_compile().unwrap();
         let k = kernel(&output, "k");
         assert_eq!((k.image, k.largest().unwrap().static_shared_bytes), (None, 768));
+        assert_has(&output.warnings.join("\n"), &["no code for any target"]);
     }
 }

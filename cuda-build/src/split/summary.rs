@@ -11,9 +11,12 @@ use std::collections::{BTreeMap, BTreeSet};
 /// more registers to every kernel of the module.
 const FUNCTION_POINTERS: &str = "it has pointers to functions or kernels";
 
+/// The constant memory that one module can have.
+const CONSTANT_BANK_BYTES: usize = 64 << 10;
+
 /// The facts that a plan and its shards depend on. Edits seldom change them.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Outline {
+pub(crate) struct Summary {
     pub sharing: Sharing,
     /// The alignment of dynamic shared memory, on the architectures that have any.
     pub aligns: BTreeMap<Arch, usize>,
@@ -21,7 +24,7 @@ pub(crate) struct Outline {
     pub with_unused_functions: BTreeSet<Arch>,
 }
 
-impl Outline {
+impl Summary {
     /// What the `uncut` file shows before anything is compiled.
     pub fn of(unit: &Unit, api: &Api, uncut: &Uncut) -> Result<Self, Failure> {
         let mut aligns = BTreeMap::new();
@@ -39,7 +42,7 @@ impl Outline {
         })
     }
 
-    /// This outline, corrected by what the PTX of all `shards` shows. `findings` keeps what earlier
+    /// This summary, corrected by what the PTX of all `shards` shows. `findings` keeps what earlier
     /// plans showed, so that shards only ever merge.
     pub fn with_ptx(
         &self,
@@ -53,11 +56,23 @@ impl Outline {
         if all_ptx().any(|ptx| ptx.uses.has_function_pointers) {
             return Err(Failure::Whole(FUNCTION_POINTERS.to_owned()));
         }
+        if shards.len() > 1 && all_ptx().any(|ptx| ptx.has_uncalled_function) {
+            return Err(Failure::Whole(
+                "it keeps a function that not every kernel calls, as `used` does".to_owned(),
+            ));
+        }
         all_ptx().for_each(|ptx| findings.add(ptx));
         let mut aligns = BTreeMap::new();
         for &arch in uncut.0.keys() {
-            let served = all_ptx().filter(|ptx| ptx.archs.contains(&arch));
-            let found = served.flat_map(|ptx| &ptx.module.dynamic_shared_aligns).copied();
+            let served = || all_ptx().filter(|ptx| ptx.archs.contains(&arch));
+            let constants = BTreeMap::from_iter(served().flat_map(|ptx| &ptx.constant_bytes));
+            // Whether they still fit is for ptxas to say, as it does for nvcc.
+            if constants.into_values().sum::<usize>() > CONSTANT_BANK_BYTES {
+                return Err(Failure::Whole(
+                    "its `__constant__` variables fill their bank".to_owned(),
+                ));
+            }
+            let found = served().flat_map(|ptx| &ptx.module.dynamic_shared_aligns).copied();
             // The guess stands for the kernels that `only` leaves out.
             let left_out = self.aligns.get(&arch).copied().filter(|_| unit.only.is_some());
             aligns.extend(one_alignment(found.collect())?.or(left_out).map(|it| (arch, it)));
