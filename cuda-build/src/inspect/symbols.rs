@@ -67,7 +67,11 @@ pub(super) fn template_arguments(symbol: &str) -> Option<String> {
 
 /// The innermost name of a symbol that has no parameters, such as an enumerator's.
 pub(super) fn last_name(symbol: &str) -> String {
-    let Some(nested) = symbol.strip_prefix("_Z").and_then(|rest| rest.strip_suffix('E')) else {
+    let Some(nested) = symbol
+        .strip_prefix("_ZN")
+        .or(symbol.strip_prefix("_ZZ"))
+        .and_then(|rest| rest.strip_suffix('E'))
+    else {
         return unqualified(symbol).to_owned();
     };
     // `6Fp8Fmt4E4M3` can end in `8Fmt4E4M3` or `4E4M3`. Only reading it from the start tells which.
@@ -79,7 +83,7 @@ pub(super) fn last_name(symbol: &str) -> String {
         readings.iter().find(|name| demangled.ends_with(&format!("::{name}")))
     };
     match readings[..] {
-        [] => unqualified(symbol),
+        [] => symbol,
         [name] => name,
         [first, ..] => confirmed().unwrap_or(&first),
     }
@@ -131,5 +135,6 @@ mod tests {
         assert_eq!(last_name("_ZN1TILi2EE1K3a1xE"), "a1x");
         assert_eq!(last_name("_ZN6Fp8Fmt4E4M3E"), "E4M3");
         assert_eq!(last_name("_ZZ1fvEN1E2A1E"), "A1");
+        assert_eq!(last_name("_ZN7DerivedUt_E"), "_ZN7DerivedUt_E");
     }
 }

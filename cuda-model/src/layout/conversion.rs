@@ -35,6 +35,7 @@ fn convert(ty: &Type) -> Layout {
             Layout::Enum {
                 name: keep(&it.name),
                 size: it.repr.size(),
+                is_signed: it.repr.is_signed(),
                 values: Vec::from_iter(values).leak(),
             }
         }

@@ -48,6 +48,8 @@ pub enum Layout {
         name: &'static str,
         /// Its size in bytes.
         size: usize,
+        /// Whether its underlying integer is signed. For a Rust enum, whether any value is negative.
+        is_signed: bool,
         /// The name and value of each enumerator.
         values: &'static [(&'static str, i128)],
     },
