@@ -130,6 +130,7 @@ fn enumeration(name: &str, data: &DataEnum, errors: &mut Errors) -> TokenStream 
         const LAYOUT: &'static ::cuda_rt::Layout = &::cuda_rt::Layout::Enum {
             name: #name,
             size: ::core::mem::size_of::<Self>(),
+            is_signed: false #(|| (Self::#idents as i128) < 0)*,
             values: &[#((#names, Self::#idents as i128)),*],
         };
         const ALWAYS_VALID: bool = false;

@@ -135,7 +135,7 @@ pub(super) fn from_source(unit: &Unit, survey: &Survey, api: &Api) -> Result<Des
     }
     for (number, (name, expression)) in (unit.constants.len()..).zip(&unit.dynamic_shared) {
         let (ty, bits) = evaluated(unit, api, number, expression)?;
-        let is_negative = ty.rust_name().starts_with('i') && bits >> (8 * ty.size() - 1) & 1 == 1;
+        let is_negative = ty.is_signed() && bits >> (8 * ty.size() - 1) & 1 == 1;
         if is_negative || !ty.rust_name().starts_with(['i', 'u']) {
             return Err(Error::config(format!(
                 "{}: `dynamic_shared_bytes` of `{name}` is `{expression}`; make that an integer of zero or more",

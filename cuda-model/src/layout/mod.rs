@@ -146,6 +146,11 @@ impl Scalar {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
+    /// Whether it is a signed integer.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128 | Self::Isize)
+    }
+
     /// Whether both have the same values in the same bits. `char` goes with either sign.
     pub const fn is_like(self, other: Self) -> bool {
         matches!(

@@ -12,6 +12,7 @@ struct Wide { int values[100]; int k, K; };
 namespace left { struct Same { int x; }; }
 namespace right { struct Same { float x; }; }
 struct Incomplete;
+enum class Format : short { E4M3, E5M2 };
 
 __global__ void match(int* in, int stream, int launch, int kernel, int N, int Flags, int, int self) {
     *in = stream + 10 * launch + 100 * kernel + 1000 * N + 10000 * Flags + 100000 * self;
@@ -25,7 +26,7 @@ __global__ void unpack(int* out, Flags flags, Packed packed, Derived derived, co
 }
 
 __global__ void sum_list(int* out, Node head, Wide wide) { *out = head.value + head.next->value + wide.values[99] + wide.K; }
-__global__ void namesakes(left::Same, right::Same, Incomplete*, void (*callback)()) {}
+__global__ void namesakes(left::Same, right::Same, Incomplete*, void (*callback)(), Format) {}
 
 // Debug information spells both instantiations with the typedef.
 template <int Count, class T> __global__ void zero(T* out) { out[Count] = 0; }

@@ -49,8 +49,8 @@ impl Types {
             Layout::Record { fields, .. } => {
                 fields.iter().map(|it| (scope.claim(it.name), self.rust(it.layout, 0))).collect()
             }
-            Layout::Enum { size, values, .. } => {
-                let integer = integer(size, values.iter().any(|(_, value)| *value < 0));
+            Layout::Enum { size, is_signed, values, .. } => {
+                let integer = integer(size, is_signed);
                 // The first member is the integer itself, since an enum may have no enumerators.
                 [""].iter()
                     .chain(values.iter().map(|(name, _)| name))

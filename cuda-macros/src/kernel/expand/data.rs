@@ -96,9 +96,9 @@ impl<'a> Data<'a> {
                 });
                 quote!(Record { name: #name, size: #size, align: #align, fields: &[#(#fields),*] })
             }
-            Layout::Enum { name, size, values } => {
+            Layout::Enum { name, size, is_signed, values } => {
                 let values = values.iter().map(|(name, value)| quote!((#name, #value)));
-                quote!(Enum { name: #name, size: #size, values: &[#(#values),*] })
+                quote!(Enum { name: #name, size: #size, is_signed: #is_signed, values: &[#(#values),*] })
             }
         }
     }

@@ -100,9 +100,7 @@ fn value(constant: &Constant, ty: &TokenStream) -> TokenStream {
         Scalar::Bf16 => from_bits(quote!(::cuda_rt::types::bf16)),
         Scalar::F32 => from_bits(quote_spanned!(span=> ::core::primitive::f32)),
         Scalar::F64 => from_bits(quote_spanned!(span=> ::core::primitive::f64)),
-        signed if signed.rust_name().starts_with('i') => {
-            integer(((bits << unused).cast_signed() >> unused).into())
-        }
+        signed if signed.is_signed() => integer(((bits << unused).cast_signed() >> unused).into()),
         _ => integer(bits.into()),
     }
 }

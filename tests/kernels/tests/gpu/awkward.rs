@@ -21,6 +21,7 @@ fn every_kernel_is_bound_under_a_name_that_rust_takes() {
     assert_eq!((awkward::MODULE.kernels().len(), awkward::MODULE.unbound()), (6, &[][..]));
     assert_eq!(awkward::MODULE.kernel("match").unwrap().name(), awkward::match_::kernel().name());
     assert_eq!((awkward::N, Flags::Default, Flags::Invalid), (-2, Flags::Read, Flags(-1)));
+    assert_eq!(awkward::Format::E5M2.0, 1i16);
     assert_eq!((awkward::Same { x: 1 }.x, awkward::Same_2 { x: 1.0 }.x), (1, 1.0));
 }
 
