@@ -40,8 +40,9 @@ macro_rules! shared_settings {
             self
         }
 
-        /// Defines a macro only in device code for architectures below `arch`. Host code never has it.
-        /// There it replaces a [`define`](Self::define) of the same name, and one with a higher `arch`.
+        /// Defines a macro in device code for architectures below `arch`. A library's host code has it
+        /// only if all of the file's device code does.
+        /// It replaces a [`define`](Self::define) of the same name, and one with a higher `arch`.
         pub fn define_below<'a>(
             &mut self,
             arch: impl ToString,

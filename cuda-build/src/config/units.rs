@@ -67,6 +67,12 @@ impl Unit {
         by_name.collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
+    /// This unit with host code that has the defines of the device code for `arch`.
+    pub fn with_host_defines_of(&self, arch: Option<Arch>) -> Self {
+        let defines = self.defines_on(arch).into_iter().map(str::to_owned).collect();
+        Self { defines, ..self.clone() }
+    }
+
     /// Each of its defines, wherever that applies.
     pub fn all_defines(&self) -> impl Iterator<Item = &String> {
         self.defines.iter().chain(self.defines_below.iter().map(|(_, define)| define))

@@ -48,8 +48,10 @@ pub(crate) fn compile(session: &Session, unit: &Unit, targets: &[Target]) -> Res
     options.extend(targets.iter().map(|&target| gencode(target, unit.lto)));
     options.dedup();
     let priority = session.disk.places.absolute(&unit.path).metadata().map_or(0, |file| file.len());
+    // nvcc takes the launch stubs from the highest architecture, so host code must see its kernels.
+    let highest = targets.iter().map(|target| target.front).max_by_key(|front| front.number);
     session.nvcc_job(
-        unit,
+        &unit.with_host_defines_of(highest),
         Label { file: &unit.name, priority, ..Label::default() },
         &options,
         Files::new(),

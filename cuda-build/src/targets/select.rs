@@ -84,8 +84,14 @@ impl Limits {
 
     fn allowed(&self, known: &[Arch]) -> Vec<Arch> {
         let mut archs = self.supported.clone().unwrap_or_else(|| known.to_vec());
-        archs.retain(|&arch| self.reaches_min(arch) && check_known(arch, known).is_ok());
+        archs.retain(|&arch| self.reaches_min(arch));
+        // A plain architecture stands for all later ones, so the toolkit's next can take its place.
+        for arch in archs.iter_mut().filter(|arch| arch.suffix == Suffix::None) {
+            *arch = known.iter().copied().find(|it| it.number >= arch.number).unwrap_or(*arch);
+        }
+        archs.retain(|&arch| check_known(arch, known).is_ok());
         archs.sort();
+        archs.dedup();
         archs
     }
 
@@ -144,6 +150,10 @@ mod tests {
             (limits("", "80", ""), "75;86;90", "sm_80<80, sm_90<80, compute_80<80"),
             (limits("", "80 89 90a", ""), "sm_87;sm_90;sm_120", "sm_87<80, sm_90a<90a, sm_120<89"),
             (limits("", "130a", ""), "all", ""),
+            (limits("", "130", ""), "all", ""),
+            (limits("", "70", ""), "90", "sm_90<75, compute_75<75"),
+            (limits("", "60 70 80", ""), "sm_75;sm_90", "sm_75<75, sm_90<80"),
+            (limits("", "70", ""), "", "sm_75<75, compute_75<75"),
             (limits("", "", "80"), "80;86;90", "sm_80<80, sm_86<80, sm_90<80, compute_80<80"),
             (limits("", "", "80"), "", "sm_80<80, compute_80<80"),
         ] {

@@ -53,6 +53,10 @@ fn scripts_run_when_needed_and_share_cargos_jobs() {
     let counts = std::fs::read_to_string(project.path("counts")).unwrap();
     let most = counts.split_whitespace().max().unwrap();
     assert!(most == "2" || most == "3", "{counts}");
+    // Steps are cached only behind a script that does nothing but run ptxas.
+    let ptxas = harness::tool("ptxas").unwrap();
+    project.script("ptxas", &format!("exec '{}' \"$@\"", ptxas.display()));
+    assert_eq!(cargo(all, &build).0.lines().count(), 2);
 
     assert_eq!(cargo(all, &build).0, "");
     project.write("one/src/lib.rs", "");
@@ -106,10 +110,14 @@ fn run(project: &Project, archs: &str) -> String {
 fn a_library_has_for_each_target_the_kernels_that_define_below_leaves() {
     let source = r#"
         template <int N> __global__ void fill(int* p) { static_assert(N == 16 || !IS_OLD); *p = N; }
+        #if !IS_OLD
+        __global__ void plain() {}
+        #endif
         extern "C" int launch(int* p) {
             if (p) fill<16><<<1, 1>>>(p);
         #if !IS_OLD
             if (p) fill<32><<<1, 1>>>(p);
+            if (p) plain<<<1, 1>>>();
         #endif
             return IS_OLD;
         }"#;
@@ -134,7 +142,7 @@ fn a_library_has_for_each_target_the_kernels_that_define_below_leaves() {
     };
     assert_has(&run(&project, "sm_75;sm_90"), &["host has 0"]);
     assert_eq!([kernels("sm_75"), kernels("sm_90")], [[true, false], [true, true]]);
-    assert_has(&run(&project, "sm_75"), &["host has 0"]);
+    assert_has(&run(&project, "sm_75"), &["host has 1"]);
     assert_eq!(kernels("sm_75"), [true, false]);
 }
 
