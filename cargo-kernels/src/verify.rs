@@ -2,6 +2,7 @@
 
 use crate::{build, builds, print};
 use anyhow::{Result, ensure};
+use cuda_build::Cache;
 use cuda_build::verify::{self, Report};
 use std::path::PathBuf;
 
@@ -26,8 +27,8 @@ pub fn run(args: Args) -> Result<()> {
     let report = match &args.files[..] {
         [] => workspace(&args.builds, jobs)?,
         files => {
-            let out = tempfile::tempdir()?;
-            build::compile(files, out.path(), args.jobs, args.settings)?.verify(jobs)?
+            let out = Cache::temporary_folder()?;
+            build::compile(files, out.as_ref(), args.jobs, args.settings)?.verify(jobs)?
         }
     };
     print(&format!("{report}\n"))?;

@@ -61,6 +61,15 @@ impl Cache {
         Ok(cache)
     }
 
+    /// A folder in `TMPDIR` for output that is not kept. It is removed when the result is dropped, or by
+    /// a later build if this process is killed.
+    ///
+    /// # Errors
+    /// If it cannot be made.
+    pub fn temporary_folder() -> Result<impl AsRef<Path>> {
+        temporary::Folder::in_temp_dir()
+    }
+
     /// Its folder, unless it is off or unusable.
     pub fn dir(&self) -> Option<&Path> {
         self.dir.as_deref()

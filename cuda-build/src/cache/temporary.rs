@@ -2,6 +2,7 @@
 //!
 //! Each is locked while it is in use, and the system releases the lock however the process ends.
 
+use crate::error::{IoContext, Result};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -27,8 +28,21 @@ impl Folder {
         Ok(Self { dir, _lock })
     }
 
+    /// One in the system's temporary folder, which is first cleared of those that are abandoned.
+    pub fn in_temp_dir() -> Result<Self> {
+        let parent = std::env::temp_dir();
+        clear_abandoned(&parent);
+        Self::new(&parent).doing("make a folder in", &parent)
+    }
+
     pub fn path(&self) -> &Path {
         self.dir.path()
+    }
+}
+
+impl AsRef<Path> for Folder {
+    fn as_ref(&self) -> &Path {
+        self.path()
     }
 }
 
@@ -99,6 +113,13 @@ fn try_lock(_: &Path) -> io::Result<Option<File>> {
 mod tests {
     use super::*;
     use std::sync::atomic::{AtomicBool, Ordering};
+
+    #[test]
+    fn a_new_folder_in_the_temporary_folder_clears_an_abandoned_one() {
+        let abandoned = Builder::new().prefix(PREFIX).tempdir().unwrap();
+        let folder = Folder::in_temp_dir().unwrap();
+        assert!(folder.path().exists() && !abandoned.path().exists());
+    }
 
     #[test]
     fn clearing_never_takes_what_is_in_use() {

@@ -1,5 +1,6 @@
 //! Runs nvcc, cuobjdump and nvdisasm.
 
+use crate::cache::temporary;
 use crate::error::{Error, IoContext, Result};
 use crate::places::OUT_DIR;
 use crate::record::{Compilation, Record};
@@ -38,7 +39,7 @@ pub(super) struct Tools<'a> {
     record: &'a Record,
     compilation: &'a Compilation,
     virtual_arch: Arch,
-    scratch: TempDir,
+    scratch: temporary::Folder,
 }
 
 /// Why plain nvcc cannot be given this file, if it cannot.
@@ -54,8 +55,7 @@ impl<'a> Tools<'a> {
         compilation: &'a Compilation,
         virtual_arch: Arch,
     ) -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("cuda-verify-").tempdir();
-        let scratch = scratch.doing("make a folder in", &std::env::temp_dir())?;
+        let scratch = temporary::Folder::in_temp_dir()?;
         let tools = Self { record, compilation, virtual_arch, scratch };
         tools.write("include/cuda_build/keep.cuh", include_str!("../steps/keep.cuh"))?;
         tools.write("preprocessor-options", tools.preprocessor_options())?;
@@ -231,6 +231,8 @@ impl<'a> Tools<'a> {
             };
         }
         command.current_dir(&self.record.root).env("LC_ALL", "C");
+        // A tool that is killed leaves its own temporary files, which then go with this folder.
+        command.env("TMPDIR", self.scratch.path());
         command
     }
 
