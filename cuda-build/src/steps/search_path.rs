@@ -14,7 +14,7 @@ pub(super) struct SearchPath {
 }
 
 impl SearchPath {
-    /// Splits the preprocessor's log into the search path and its messages about the source.
+    /// Splits the preprocessor's log into the search path and its messages.
     pub fn split(log: &str) -> (Option<Self>, String) {
         let Some((listing, messages)) = log.split_once("End of search list.\n") else {
             return (None, log.to_owned());
@@ -40,7 +40,14 @@ impl SearchPath {
         let is_chatter = |line: &str| {
             ["COMPILER_PATH=", "LIBRARY_PATH=", "COLLECT_"].iter().any(|c| line.starts_with(c))
         };
-        (Some(path), messages.split_inclusive('\n').filter(|line| !is_chatter(line)).collect())
+        // Messages about the flags come before the list, among all that `-v` prints.
+        let is_message = |line: &&str| {
+            let kinds = [": error: ", ": fatal error: ", ": warning: ", ": note: "];
+            !line.starts_with(' ') && kinds.iter().any(|kind| line.contains(kind))
+        };
+        let early = listing.split_inclusive('\n').filter(is_message);
+        let lines = early.chain(messages.split_inclusive('\n'));
+        (Some(path), lines.filter(|line| !is_chatter(line)).collect())
     }
 
     /// Every folder that exists, searched or not.

@@ -93,3 +93,12 @@ fn an_editor_gets_its_commands_even_for_a_broken_file() {
     );
     assert!(!json.contains("fast_math") && !json.contains("N=64"));
 }
+
+#[test]
+fn what_the_host_compiler_says_about_its_flags_is_shown() {
+    let (_project, build) = trivial();
+    assert_has(&error(build.clone().flag("-Xcompiler=-Obad")), &["error", "-O"]);
+    let output = build.clone().flag("-Xcompiler=-Wstrict-prototypes").try_compile().unwrap();
+    let [warning] = &output.warnings[..] else { panic!("{:#?}", output.warnings) };
+    assert_has(warning, &["-Wstrict-prototypes"]);
+}
