@@ -5,6 +5,7 @@ use super::flags::{MAX_NESTING, Syntax, is_among, is_options_file, split_file};
 use super::machine::Machine;
 use crate::cache::Key;
 use crate::error::{Error, Result};
+use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -51,15 +52,45 @@ fn inline_nested(
 
 /// Identifies each file that an argument could name, and for a linker the libraries too.
 pub(super) fn key(args: &[String], is_linker: bool, machine: &Machine) -> Key {
-    let values = args.iter().filter(|arg| !arg.starts_with("-D"));
-    let names = values.flat_map(|arg| arg.split(['=', ',', '@'])).filter(|name| *name != SOURCE);
-    let names = names.filter(|name| !name.starts_with('-'));
-    let files = Vec::from_iter(names.map(|name| machine.root.join(name)).filter(|it| it.is_file()));
+    let files = named_files(args, machine.root);
     // Contents are the same in every checkout, where a file's age is not.
     let hash = |file: &PathBuf| Key::of_bytes(&fs::read(file).unwrap_or_default());
     let hashes = Vec::from_iter(files.iter().map(hash));
     machine.depend_on_files(files);
     Key::of((hashes, is_linker.then(|| machine.files_key(&libraries(args, machine.root)))))
+}
+
+/// The files that `args` could name, directly or through files of flags or specs that the tool reads.
+fn named_files(args: &[String], root: &Path) -> Vec<PathBuf> {
+    let preceded = || [""].into_iter().chain(args.iter().map(String::as_str)).zip(args);
+    // gcc also looks for specs in the folders of `-B`.
+    let prefixes = preceded().filter_map(|(before, arg)| match before {
+        "-B" => Some(arg.as_str()),
+        _ => arg.strip_prefix("-B"),
+    });
+    let dirs =
+        Vec::from_iter([root.to_owned()].into_iter().chain(prefixes.map(|it| root.join(it))));
+    let mut words = VecDeque::from_iter(preceded().map(|(before, arg)| {
+        let option = arg.split_once('=').map_or(before, |(option, _)| option);
+        (arg.clone(), arg.contains('@') || is_among(option, "-specs --specs --config"))
+    }));
+    let (mut files, mut opened) = (Vec::new(), BTreeSet::new());
+    while let Some((word, holds_flags)) = words.pop_front() {
+        let names = word.split(['=', ',', '@', '<', '>']).filter(|_| !word.starts_with("-D"));
+        let names = names.filter(|name| *name != SOURCE && !name.starts_with('-'));
+        let paths = names.flat_map(|name| dirs.iter().map(move |dir| dir.join(name)));
+        for file in paths.filter(|path| path.is_file()) {
+            if holds_flags && opened.insert(file.clone()) {
+                let text = fs::read_to_string(&file).unwrap_or_default();
+                // A quote has no meaning in specs, so the text is also cut without regard to quotes.
+                let bare = text.split_whitespace().map(String::from);
+                let inner = split_file(&text, Syntax::Host).into_iter().chain(bare);
+                words.extend(inner.map(|word| (word, true)));
+            }
+            files.push(file);
+        }
+    }
+    files
 }
 
 /// Makes the paths of [`FILE_OPTIONS`] that start at `root` valid in any folder.
@@ -86,4 +117,34 @@ fn libraries(args: &[String], root: &Path) -> Vec<PathBuf> {
     let values = |option| args.iter().filter_map(move |arg| arg.strip_prefix(option));
     let in_dir = |dir| values("-l").map(move |name| root.join(dir).join(format!("lib{name}.a")));
     values("-L").flat_map(in_dir).filter(|library| library.is_file()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_of_flags_and_specs_are_followed_to_any_depth() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path();
+        fs::create_dir(root.join("parts")).unwrap();
+        for (name, text) in [
+            ("a", "-DA '@b c'"),
+            ("b c", "@a -specs=one"),
+            ("one", "# It's first.\n%include <two>"),
+            ("parts/two", ""),
+            ("header", "a"),
+        ] {
+            fs::write(root.join(name), text).unwrap();
+        }
+        for (args, expected) in [
+            ("-Wp,@a -Bparts", &["a", "b c", "one", "parts/two"][..]),
+            ("--specs one -B parts", &["one", "parts/two"]),
+            ("-include header", &["header"]),
+        ] {
+            let args = Vec::from_iter(args.split(' ').map(String::from));
+            let expected = BTreeSet::from_iter(expected.iter().map(|name| root.join(name)));
+            assert_eq!(BTreeSet::from_iter(named_files(&args, root)), expected);
+        }
+    }
 }
