@@ -75,14 +75,19 @@ impl Env {
 
     /// The program `name`: itself if it has a folder, or else the first in `first` and `PATH`.
     pub fn which(&self, name: &Path, first: &[PathBuf]) -> Option<PathBuf> {
-        let mut name = name.to_owned();
-        if cfg!(windows) && name.extension().is_none() {
-            name.set_extension("exe");
+        find_program(name, first.iter().cloned().chain(self.path()))
+    }
+
+    /// Notes that another `PATH` can give another compiler.
+    pub fn watch_path(&self) {
+        self.get("PATH");
+    }
+
+    /// Watches `PATH` if the search for the compiler `name` gets there after the folders `first`.
+    pub fn watch_path_for(&self, name: &Path, first: &[PathBuf]) {
+        if !has_folder(name) && find_program(name, first.iter().cloned()).is_none() {
+            self.watch_path();
         }
-        if name.components().count() > 1 {
-            return name.is_file().then_some(name);
-        }
-        first.iter().cloned().chain(self.path()).map(|dir| dir.join(&name)).find(|p| p.is_file())
     }
 
     /// A command that sees exactly this environment, and speaks English so that it can be understood.
@@ -102,4 +107,20 @@ impl Env {
         let base = var("XDG_CACHE_HOME").or_else(|| var("LOCALAPPDATA"));
         Some(base.or_else(|| Some(var("HOME")?.join(".cache")))?.join("cuda-build"))
     }
+}
+
+fn has_folder(name: &Path) -> bool {
+    name.components().count() > 1
+}
+
+/// The program `name`: itself if it has a folder, or else the first in `dirs`.
+fn find_program(name: &Path, dirs: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    let mut name = name.to_owned();
+    if cfg!(windows) && name.extension().is_none() {
+        name.set_extension("exe");
+    }
+    if has_folder(&name) {
+        return name.is_file().then_some(name);
+    }
+    dirs.map(|dir| dir.join(&name)).find(|path| path.is_file())
 }

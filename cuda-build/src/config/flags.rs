@@ -115,6 +115,7 @@ fn default_host_compiler(env: &Env, target: &str, host: &str) -> Option<Result<S
 
 /// The flag that names the compiler `path`, which `origin` gave.
 fn ccbin(origin: &str, path: &Path, env: &Env) -> Result<String> {
+    env.watch_path_for(path, &[]);
     let found = path.is_dir().then(|| path.to_owned()).or_else(|| env.which(path, &[]));
     found.map(|found| format!("-ccbin={}", found.display())).ok_or_else(|| {
         Error::toolkit(format!(

@@ -59,7 +59,10 @@ impl Script {
         // Stored modules come with no inputs, so only this shows where a new header would outdate one.
         let mut list = Watchlist::new(&self.places, &self.dir);
         let absent = new.iter().flat_map(|finished| finished.provenance.absent());
-        absent.for_each(|path| list.add_missing(self.places.absolute(path)));
+        for path in absent.map(|path| self.places.absolute(path)) {
+            // A folder that has appeared since, and holds no header so far, can still get one.
+            if path.is_dir() { list.add(path) } else { list.add_missing(path) }
+        }
         self.tell_paths(list)?;
         let (manifest, hash) = folder::write(&self.dir, modules, new)?;
         let path = self.dir.join(PROVENANCE);

@@ -9,6 +9,7 @@ use cuda_model::Code;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use walkdir::WalkDir;
 
 /// Stands for the module's own source, wherever that is.
 const SOURCE: &str = "<source>";
@@ -50,7 +51,7 @@ impl Provenance {
         let differs = |(path, stored): &(&String, &Option<String>)| {
             let now = hash(path, &units[0], places);
             // A missing folder stands for all the headers that were looked for in it.
-            let is_new_folder = stored.is_none() && places.absolute(path).is_dir();
+            let is_new_folder = stored.is_none() && may_hold_header(&places.absolute(path));
             is_new_folder || (now != **stored && (now.is_some() || !path.starts_with("../")))
         };
         let (path, _) = self.files.iter().find(differs)?;
@@ -74,6 +75,15 @@ impl Provenance {
 /// Paths outside the package and `OUT_DIR` differ between machines.
 fn is_own(path: &str) -> bool {
     Path::new(path).is_relative()
+}
+
+/// Whether `folder` has a file that an `#include` could mean, as none of a Rust package's own can be.
+fn may_hold_header(folder: &Path) -> bool {
+    let is_rusts = |path: &Path| {
+        path.extension().is_some_and(|it| ["rs", "toml", "lock", "md"].iter().any(|own| it == *own))
+    };
+    let mut entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().flatten();
+    entries.any(|entry| entry.file_type().is_file() && !is_rusts(entry.path()))
 }
 
 /// Git may change line endings in a checkout.

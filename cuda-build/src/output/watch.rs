@@ -25,6 +25,8 @@ pub(super) struct Watchlist<'a> {
     dir: &'a Path,
     /// `OUT_DIR` without links.
     out_dir: PathBuf,
+    /// The links on the way to `OUT_DIR`, such as a `target` that leads to another disk.
+    out_links: Vec<PathBuf>,
     routes: Routes,
     paths: BTreeSet<PathBuf>,
     missing: BTreeSet<PathBuf>,
@@ -34,11 +36,15 @@ pub(super) struct Watchlist<'a> {
 
 impl<'a> Watchlist<'a> {
     pub fn new(places: &'a Places, dir: &'a Path) -> Self {
+        let routes = Routes::default();
+        let route = routes.to(dir);
+        let links = route.iter().flat_map(|route| route.links());
         Self {
             places,
             dir,
             out_dir: dir.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default(),
-            routes: Routes::default(),
+            out_links: links.map(|link| link.path.clone()).collect(),
+            routes,
             paths: BTreeSet::new(),
             missing: BTreeSet::new(),
             is_blind: false,
@@ -134,11 +140,16 @@ impl<'a> Watchlist<'a> {
         self.places.out_dir.as_ref().is_some_and(|out_dir| path.starts_with(out_dir))
     }
 
-    /// Whether `path` exists, and neither is in `OUT_DIR` nor holds it.
+    /// Whether `path` exists, and neither is in `OUT_DIR` nor leads there. Cargo follows links.
     fn is_quiet(&self, path: &Path) -> bool {
-        self.routes.to(path).is_some_and(|route| {
-            !route.real.starts_with(&self.out_dir) && !self.out_dir.starts_with(&route.real)
-        })
+        let Some(route) = self.routes.to(path) else { return false };
+        let entries = route.real.read_dir().into_iter().flatten().flatten();
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
+        let mut link_targets = links.flat_map(|link| link.path().canonicalize());
+        !(route.real.starts_with(&self.out_dir)
+            || self.out_dir.starts_with(&route.real)
+            || self.out_links.iter().any(|link| link.starts_with(&route.real))
+            || link_targets.any(|target| self.out_dir.starts_with(target)))
     }
 }
 
@@ -156,4 +167,27 @@ fn link_folder(dir: &Path, missing: &BTreeSet<PathBuf>) -> io::Result<PathBuf> {
     // The folder's own time must be from before the script.
     File::open(folder.path())?.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1))?;
     Ok(folder.keep())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_with_a_link_to_the_target_folder_is_not_watched() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path();
+        for dir in ["package/kernels", "disk/out/cuda-build"] {
+            std::fs::create_dir_all(home.join(dir)).unwrap();
+        }
+        symlink("../disk", home.join("package/target")).unwrap();
+        for out_dir in ["package/target/out", "disk/out"].map(|dir| home.join(dir)) {
+            let dir = out_dir.join("cuda-build");
+            let places = Places { root: home.join("package"), out_dir: Some(out_dir) };
+            let mut list = Watchlist::new(&places, &dir);
+            list.add(home.join("package"));
+            list.add(home.join("package/kernels"));
+            assert_eq!(Vec::from_iter(list.finish()), [home.join("package/kernels")]);
+        }
+    }
 }

@@ -50,8 +50,9 @@ impl Job<'_> {
         if self.env.switch("CUDA_BUILD_FROM_SOURCE")? == Some(true) {
             return Ok(None);
         }
-        let (signatures_only, has_toolkit) =
-            (self.wants_signatures_only()?, Location::find(&self.env).is_ok());
+        let signatures_only = self.wants_signatures_only()?;
+        // The search has Cargo watch `PATH`, so it happens only where its result counts.
+        let has_toolkit = || Location::find(&self.env).is_ok();
         let mut outdated = Vec::new();
         for store in [Store::Signatures, Store::Vendor] {
             let Some(stored) = store.open(&self.places.root)? else { continue };
@@ -65,14 +66,11 @@ impl Job<'_> {
                         path.display(),
                         store.command()
                     );
-                    outdated.extend(
-                        (signatures_only || has_toolkit || store == Store::Vendor)
-                            .then_some(message),
-                    );
+                    outdated.push((store, message));
                 }
                 Ok(modules)
                     if signatures_only
-                        || (store == Store::Vendor && !(has_toolkit && variable.is_some())) =>
+                        || (store == Store::Vendor && !(variable.is_some() && has_toolkit())) =>
                 {
                     warnings.extend(match signatures_only {
                         true => Some("no kernels were built, only their signatures; every launch will fail".to_owned()),
@@ -84,14 +82,15 @@ impl Job<'_> {
                 Ok(_) => {}
             }
         }
+        outdated.retain(|(store, _)| signatures_only || *store == Store::Vendor || has_toolkit());
         match outdated.first() {
-            Some(why) if signatures_only || !has_toolkit => Err(Error::config(why)),
+            Some((_, why)) if signatures_only || !has_toolkit() => Err(Error::config(why)),
             None if signatures_only => Err(Error::config(format!(
                 "a build without a toolkit needs the crate's signatures; run {} and commit its file",
                 Store::Signatures.command()
             ))),
             _ => {
-                warnings.extend(outdated);
+                warnings.extend(outdated.into_iter().map(|(_, why)| why));
                 Ok(None)
             }
         }

@@ -44,6 +44,12 @@ pub(crate) fn macro_definitions(unit: &Unit, args: &[String]) -> String {
     lines.chain(variant).collect()
 }
 
+/// Whether `args` ask for a dependency file, and do not say where it goes.
+pub(super) fn writes_unnamed_dependency_file(args: &[String]) -> bool {
+    let options = ["-MD", "-MMD", "--write-dependencies", "--write-user-dependencies"];
+    args.iter().any(|arg| options.contains(&arg.as_str())) && values(args, &["-MF"]).is_empty()
+}
+
 /// The architecture whose device code `args` preprocess. Host code has none.
 pub(super) fn device_arch(args: &[String]) -> Option<Arch> {
     let defined = defines(args)

@@ -108,7 +108,8 @@ impl Session<'_> {
                 }
                 let source = self.read(text.clone(), &own_dirs);
                 let is_repeatable = success || LASTING_ERRORS.iter().any(|it| log.contains(it));
-                let is_incomplete = search.is_none() || !is_repeatable;
+                // A wrapper can add other flags next time, by rules that no question reveals.
+                let is_incomplete = search.is_none() || !is_repeatable || tool.is_wrapped();
                 let mut inputs =
                     self.inputs(unit, &tool.args, &source, &search.unwrap_or_default(), started);
                 inputs.folders.extend(own_dirs.iter().cloned());
@@ -172,6 +173,10 @@ impl Session<'_> {
         let wrapped = if setting.uses_msvc { &input } else { standard };
         command.args((setting.uses_msvc && wrapper.is_some()).then_some("-I."));
         command.args(tool.args_for(if wrapper.is_some() { wrapped } else { &path }, standard));
+        if arguments::writes_unnamed_dependency_file(&tool.args) {
+            // The compiler would name that file after the output, and put it in the package root.
+            command.arg("-MF").arg(scratch.path().join("dependencies"));
+        }
         let own_headers = headers::write(scratch.path())?;
         command.arg("-I").arg(&own_headers);
         let streams = Streams { input: wrapper.is_some().then_some(&input), output: Some(&output) };

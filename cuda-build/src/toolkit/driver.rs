@@ -57,7 +57,7 @@ impl<'a> Driver<'a> {
         let profile = std::fs::read(nvcc.with_file_name(PROFILE)).ok();
         let profile = profile.filter(|_| !wrapper::is_wrapper(&nvcc));
         if profile.is_none() {
-            machine.mentions(&nvcc, &Environment::default());
+            machine.depend_on_nvcc_wrapper(&nvcc);
         }
         let mut variables = profile_variables(profile.as_deref().unwrap_or_default());
         variables.extend(VariableFlags::names().chain(NVCC_VARS).map(String::from));
@@ -157,7 +157,7 @@ impl<'a> Driver<'a> {
         let Some(words) = dryrun.host_command() else { return Ok(None) };
         let identify = |program: PathBuf| match dryrun.uses_msvc() {
             true => Ok(self.machine.files_key(&[program])),
-            false => self.machine.host_identity(&program, words, &dryrun.environment),
+            false => Ok(self.machine.host_identity(&program, words, &dryrun.environment)?.key),
         };
         self.machine.program(&words[0], &dryrun.environment).map(identify).transpose()
     }

@@ -75,6 +75,16 @@ impl Environment {
         std::env::split_paths(&self.value("PATH", env).unwrap_or_default()).collect()
     }
 
+    /// Those of them that come before the folders of the build's own `PATH`.
+    pub fn leading_path(&self) -> Vec<PathBuf> {
+        match self.0.get("PATH") {
+            Some(Change::Set(dirs) | Change::Extend { before: dirs, .. }) => {
+                std::env::split_paths(dirs).filter(|dir| dir.is_absolute()).collect()
+            }
+            Some(Change::Remove) | None => Vec::new(),
+        }
+    }
+
     /// `program`, to run in the changed environment.
     pub fn command(&self, program: &Path, env: &Env) -> Command {
         let mut command = env.command(program);

@@ -5,8 +5,8 @@ use super::machine::Machine;
 use super::wrapper::{self, Mentions, Search};
 use crate::cache::{Key, Stamp};
 use crate::error::Result;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 /// The variables with which gcc and clang find their own parts.
 const DRIVER_VARS: [&str; 3] = ["GCC_EXEC_PREFIX", "COMPILER_PATH", "CCC_OVERRIDE_OPTIONS"];
@@ -14,20 +14,48 @@ const DRIVER_VARS: [&str; 3] = ["GCC_EXEC_PREFIX", "COMPILER_PATH", "CCC_OVERRID
 /// Has a host compiler preprocess nothing, and say what it runs for that.
 const DESCRIBE: [&str; 7] = ["-v", "-E", "-x", "c++", "-D__CUDACC__", "-D__NVCC__", "-"];
 
+/// A program with all that stands behind it.
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    pub key: Key,
+    /// Whether a script or a launcher stands before the real program.
+    pub is_wrapped: bool,
+    /// Whether the key is sure to cover all that such a wrapper does.
+    pub is_known: bool,
+}
+
+impl Identity {
+    fn plain(key: Key) -> Self {
+        Self { key, is_wrapped: false, is_known: true }
+    }
+}
+
+/// The state of the files that a wrapper names, from before it runs.
+type Stamps = BTreeMap<PathBuf, Option<Stamp>>;
+
 impl Machine<'_> {
     /// Identifies one of the toolkit's programs. Those cannot be asked what they run, so a wrapper
-    /// that does not show the way to the real one gets a new identity in each build.
-    pub fn toolkit_identity(&self, program: &Path, environment: &Environment) -> Result<Key> {
+    /// is known only if it does nothing but run the real one.
+    pub fn toolkit_identity(&self, program: &Path, environment: &Environment) -> Result<Identity> {
         self.identities.get(Key::of((program, environment)), || {
             let own = self.files_key(&[program.to_owned()]);
             if !wrapper::is_wrapper(program) {
-                return Ok(own);
+                return Ok(Identity::plain(own));
             }
-            let mentions = self.mentions(program, environment);
-            let is_known = mentions.reach_real_program(program);
-            let this_build = (!is_known).then(|| (SystemTime::now(), std::process::id()));
-            Ok(Key::of((own, self.mentions_key(&mentions, environment), this_build)))
+            let mentions = self.mentions(program, environment, &self.stamps(program, environment));
+            let chain = wrapper::plain_chain(program, |last| wrapper::is_real(last, program));
+            Ok(self.wrapped(Key::of((own, self.mentions_key(&mentions, environment))), chain))
         })
+    }
+
+    /// Has the build depend on all that stands behind `nvcc`, which is a wrapper.
+    pub fn depend_on_nvcc_wrapper(&self, nvcc: &Path) {
+        let environment = Environment::default();
+        let before = self.stamps(nvcc, &environment);
+        // One run shows which files it writes. If it cannot run, the next question reports that.
+        _ = self.look_behind(self.env.command(nvcc).arg("--version"));
+        self.mentions(nvcc, &environment, &before);
+        self.depend_on_chain(wrapper::plain_chain(nvcc, |last| wrapper::is_real(last, nvcc)));
     }
 
     /// Identifies a host compiler that is run with `args`. A plain one is asked once what it runs,
@@ -37,7 +65,7 @@ impl Machine<'_> {
         program: &Path,
         args: &[String],
         environment: &Environment,
-    ) -> Result<Key> {
+    ) -> Result<Identity> {
         let options = driver_options(args);
         self.identities.get(Key::of((program, environment, &options)), || {
             let vars = DRIVER_VARS.map(|name| self.env.get(name));
@@ -46,32 +74,66 @@ impl Machine<'_> {
             if let Some(((parts, identity), _)) = self.cache.get::<(Vec<PathBuf>, Key)>(key)
                 && self.files_key(&parts) == identity
             {
-                return Ok(identity);
+                return Ok(Identity::plain(identity));
             }
+            let before = self.stamps(program, environment);
             let mut command = environment.command(program, self.env);
             let answer = self.look_behind(command.args(&options).args(DESCRIBE))?;
             let driver = driver(&answer.log)
                 .and_then(|name| self.env.which(Path::new(name), &environment.path(self.env)));
             let parts = Vec::from_iter(driver.iter().cloned().chain(files_in(&answer.log)));
-            let is_plain = driver.is_some_and(|driver| Stamp::of(&driver) == Stamp::of(program))
-                && !parts.iter().any(|part| wrapper::is_script(part));
+            let is_compiler = |file: &Path| {
+                driver.as_ref().is_some_and(|driver| Stamp::of(driver) == Stamp::of(file))
+                    && !parts.iter().any(|part| wrapper::is_script(part))
+            };
             let identity = self.files_key(&parts);
-            if is_plain && answer.success {
+            if is_compiler(program) && answer.success {
                 self.cache.put(key, &(parts, identity), &[]);
-                return Ok(identity);
+                return Ok(Identity::plain(identity));
             }
-            // The answer shows the flags and the header folders that the wrapper adds.
+            // The answer shows the flags and the header folders that the wrapper always adds.
             let answer = answer.log.replace(&*self.root.to_string_lossy(), "");
-            let mentioned = self.mentions_key(&self.mentions(program, environment), environment);
-            Ok(Key::of((own, identity, answer, mentioned)))
+            let mentions = self.mentions(program, environment, &before);
+            let key = Key::of((own, identity, answer, self.mentions_key(&mentions, environment)));
+            Ok(self.wrapped(key, wrapper::plain_chain(program, is_compiler)))
         })
     }
 
-    /// What `wrapper` names. The build depends on all of it.
-    pub fn mentions(&self, wrapper: &Path, environment: &Environment) -> Mentions {
+    /// The identity of a wrapper, with its [`wrapper::plain_chain`].
+    fn wrapped(&self, key: Key, chain: Option<Vec<PathBuf>>) -> Identity {
+        let chain = self.depend_on_chain(chain);
+        Identity { key: Key::of((key, chain)), is_wrapped: true, is_known: chain.is_some() }
+    }
+
+    /// Identifies the programs of a [`wrapper::plain_chain`]. A wrapper without one may search `PATH`.
+    fn depend_on_chain(&self, chain: Option<Vec<PathBuf>>) -> Option<Key> {
+        if chain.is_none() {
+            self.env.watch_path();
+        }
+        chain.map(|programs| self.files_key(&programs))
+    }
+
+    fn stamps(&self, wrapper: &Path, environment: &Environment) -> Stamps {
+        let files = self.search(wrapper, environment, &|_| true).files;
+        files.into_iter().map(|file| (file.clone(), Stamp::of(&file))).collect()
+    }
+
+    fn search(
+        &self,
+        wrapper: &Path,
+        environment: &Environment,
+        is_input: &dyn Fn(&Path) -> bool,
+    ) -> Mentions {
         let path = environment.path(self.env);
-        let mentions =
-            Mentions::of(wrapper, &Search { env: self.env, root: self.root, path: &path });
+        Mentions::of(wrapper, &Search { env: self.env, root: self.root, path: &path, is_input })
+    }
+
+    /// What `wrapper` names. The build depends on all of it. A file that a run of the wrapper has
+    /// changed since `before` is its log or the like, and is left out.
+    fn mentions(&self, wrapper: &Path, environment: &Environment, before: &Stamps) -> Mentions {
+        let is_input =
+            |file: &Path| before.get(file) == Some(&Stamp::of(file)) || wrapper::is_script(file);
+        let mentions = self.search(wrapper, environment, &is_input);
         self.depend_on_files(mentions.files.iter().cloned());
         self.depend_on_variables(mentions.variables.iter().cloned());
         mentions

@@ -65,6 +65,7 @@ impl Location {
         if let Some((var, value)) = env.first(&["CUDACXX", "NVCC", "CUDA_HOME", "CUDA_PATH"]) {
             let (path, is_folder) = (Path::new(value), var.starts_with("CUDA_"));
             let path = if is_folder { path.join("bin").join(NVCC) } else { path.to_owned() };
+            env.watch_path_for(&path, &[]);
             let found =
                 env.which(&path, &[]).map(|nvcc| Self::at(&nvcc, format!("{var} names it")));
             return found.ok_or_else(|| {
@@ -89,6 +90,7 @@ impl Location {
 
     /// Every nvcc in the usual places, best first.
     pub(crate) fn candidates(env: &Env) -> Vec<Self> {
+        env.watch_path();
         let on_path = env.path().map(|dir| dir.join(NVCC)).filter(|nvcc| nvcc.is_file());
         let mut found: Vec<_> =
             on_path.map(|nvcc| Self::at(&nvcc, "it is on PATH".into())).collect();

@@ -1,5 +1,6 @@
 //! The surroundings in which a toolkit is questioned, and a record of what its answers depend on.
 
+use super::identity::Identity;
 use crate::cache::{Cache, Key};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
@@ -8,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 pub(super) struct Machine<'a> {
     pub env: &'a Env,
@@ -16,7 +18,9 @@ pub(super) struct Machine<'a> {
     /// The package root, where nvcc runs.
     pub root: &'a Path,
     /// The identity of each program that this build has looked at.
-    pub identities: OnceMap<Key, Result<Key>>,
+    pub identities: OnceMap<Key, Result<Identity>>,
+    /// Differs in each build, so a step with this in its key is never taken from an earlier one.
+    pub this_build: Key,
     dependencies: Mutex<Dependencies>,
 }
 
@@ -30,7 +34,8 @@ pub(crate) struct Dependencies {
 impl<'a> Machine<'a> {
     pub fn new(env: &'a Env, cache: &'a Cache, runner: &'a Runner, root: &'a Path) -> Self {
         let identities = OnceMap::default();
-        Self { env, cache, runner, root, identities, dependencies: Mutex::default() }
+        let this_build = Key::of((SystemTime::now(), std::process::id()));
+        Self { env, cache, runner, root, identities, this_build, dependencies: Mutex::default() }
     }
 
     /// Runs `command` as a step of the build.

@@ -1,10 +1,10 @@
 //! One command that nvcc would run.
 
+use super::argument_files;
 use super::dryrun::{INPUT, OUTPUT, SCRATCH, stem};
 use super::environment::Environment;
 use super::flags::{Syntax, is_among};
 use super::machine::Machine;
-use super::{argument_files, wrapper};
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use std::ffi::OsString;
@@ -20,6 +20,8 @@ pub(crate) struct Tool {
     pub args: Vec<String>,
     /// Identifies the program, what stands behind it, and the files that the arguments name.
     pub(super) identity: Key,
+    /// Whether its program is a script or a launcher that stands before the real one.
+    is_wrapped: bool,
 }
 
 impl Tool {
@@ -42,11 +44,15 @@ impl Tool {
             Syntax::Host => machine.host_identity(&program, &args, environment)?,
         };
         let files = argument_files::key(&args, stem(name) == "nvlink", machine);
+        let is_preprocessor = args.iter().any(|arg| arg == "-E");
         // Only a preprocessor always runs in the package root.
-        if !args.iter().any(|arg| arg == "-E") {
+        if !is_preprocessor {
             argument_files::make_absolute(&mut args, machine.root);
         }
-        Ok(Self { program, args, identity: Key::of((identity, files)) })
+        // The text of a wrapped preprocessor is never cached, so its key can stay the same.
+        let this_build = (!identity.is_known && !is_preprocessor).then_some(machine.this_build);
+        let is_wrapped = identity.is_wrapped;
+        Ok(Self { program, args, identity: Key::of((identity.key, files, this_build)), is_wrapped })
     }
 
     /// Whether an argument is `option`, with or without a value.
@@ -56,7 +62,7 @@ impl Tool {
 
     /// Whether its program is a script or a launcher that stands before the real one.
     pub fn is_wrapped(&self) -> bool {
-        wrapper::is_wrapper(&self.program)
+        self.is_wrapped
     }
 
     /// Its arguments for one run. Files that nothing reads go beside the output.
@@ -76,6 +82,7 @@ impl Machine<'_> {
     pub fn program(&self, name: &str, environment: &Environment) -> Option<PathBuf> {
         let name = Path::new(name);
         let name = if name.components().count() > 1 { &self.root.join(name) } else { name };
+        self.env.watch_path_for(name, &environment.leading_path());
         self.env.which(name, &environment.path(self.env))
     }
 }

@@ -68,10 +68,20 @@ impl Flag {
         self.is("--verbose -v")
     }
 
+    /// Whether it is complete, and nvcc ignores it unless it links.
+    fn is_link_only(&self) -> bool {
+        refused::is_link_only(&self.option) && !self.lacks_value()
+    }
+
+    fn lacks_value(&self) -> bool {
+        self.spelling == self.option && takes_any_value(&self.option)
+    }
+
     /// Whether it can ask for other code. Package managers and sites set the others for every build.
     pub fn affects_code(&self) -> bool {
         !(self.names_host_compiler()
             || self.is_verbose()
+            || self.is_link_only()
             || self.is("--threads -t --fatbin-options -Xfatbin")
             || self.is("--allow-unsupported-compiler -allow-unsupported-compiler")
             || self.is("--Wno-deprecated-gpu-targets -Wno-deprecated-gpu-targets"))
@@ -91,7 +101,7 @@ impl Flag {
             return Err(self.refusal(origin, fix));
         }
         // nvcc would take the build's own next argument for the value.
-        if self.spelling == self.option && takes_any_value(&self.option) {
+        if self.lacks_value() {
             return Err(self.refusal(origin, "it has no value; give one after it"));
         }
         if self.is("--relocatable-device-code -rdc") && self.value == "false" {

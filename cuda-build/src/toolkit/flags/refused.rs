@@ -3,7 +3,7 @@
 use super::is_among;
 
 /// Long and short names, and their remedy.
-const REFUSED: [(&str, &str); 18] = [
+const REFUSED: [(&str, &str); 14] = [
     (
         "--gpu-architecture -arch --gpu-code -code --generate-code -gencode --prune -prune \
          --nvprune-options -Xnvprune",
@@ -35,25 +35,6 @@ const REFUSED: [(&str, &str); 18] = [
          --relocatable-link --host-relocatable-link -r -host-r --relocatable-ptx -reloc-ptx",
         "use `relocatable`, `link_with` and `lto`",
     ),
-    (
-        "--library -l",
-        "rustc links the program, so print `cargo::rustc-link-lib=NAME` from the build script; \
-         add device code with `link_with`",
-    ),
-    (
-        "--library-path -L",
-        "rustc links the program, so print `cargo::rustc-link-search=FOLDER` from the build script",
-    ),
-    (
-        "--linker-options -Xlinker --forward-unknown-to-host-linker -forward-unknown-to-host-linker \
-         --host-linker-script -hls --augment-host-linker-script -aug-hls",
-        "rustc links the program, so print `cargo::rustc-link-arg=FLAG` from the build script",
-    ),
-    (
-        "--cudart -cudart --cudadevrt -cudadevrt",
-        "a library links the static runtime, or with `shared_cudart` the shared one; \
-         `relocatable` adds the device runtime",
-    ),
     ("--entries -e", "choose kernels with `only`"),
     (
         "--time -time --fdevice-time-trace -fdevice-time-trace \
@@ -82,7 +63,39 @@ const REFUSED: [(&str, &str); 18] = [
     ),
 ];
 
+/// The same for the options that nvcc ignores unless it links.
+const LINK_ONLY: [(&str, &str); 4] = [
+    (
+        "--library -l",
+        "rustc links the program, so print `cargo::rustc-link-lib=NAME` from the build script; \
+         add device code with `link_with`",
+    ),
+    (
+        "--library-path -L",
+        "rustc links the program, so print `cargo::rustc-link-search=FOLDER` from the build script",
+    ),
+    (
+        "--linker-options -Xlinker --forward-unknown-to-host-linker -forward-unknown-to-host-linker \
+         --host-linker-script -hls --augment-host-linker-script -aug-hls",
+        "rustc links the program, so print `cargo::rustc-link-arg=FLAG` from the build script",
+    ),
+    (
+        "--cudart -cudart --cudadevrt -cudadevrt",
+        "a library links the static runtime, or with `shared_cudart` the shared one; \
+         `relocatable` adds the device runtime",
+    ),
+];
+
+/// Whether nvcc ignores `option` unless it links.
+pub(super) fn is_link_only(option: &str) -> bool {
+    LINK_ONLY.iter().any(|(names, _)| is_among(option, names))
+}
+
 /// What to use instead of `option`, if it is refused.
 pub(in crate::toolkit) fn remedy(option: &str) -> Option<&'static str> {
-    REFUSED.iter().find(|(names, _)| is_among(option, names)).map(|(_, remedy)| *remedy)
+    REFUSED
+        .iter()
+        .chain(&LINK_ONLY)
+        .find(|(names, _)| is_among(option, names))
+        .map(|(_, remedy)| *remedy)
 }

@@ -44,7 +44,9 @@ impl VariableFlags {
 
     /// Fails if a build cannot honour one of the flags.
     pub(in crate::toolkit) fn check(&self) -> Result<()> {
-        self.flags.iter().try_for_each(|(variable, flag)| flag.check(Some(variable)))
+        // These variables serve every use of nvcc on a machine, so they hold flags for its links too.
+        let mut flags = self.flags.iter().filter(|(_, flag)| !flag.is_link_only());
+        flags.try_for_each(|(variable, flag)| flag.check(Some(variable)))
     }
 
     /// The names of all variables that hold flags.

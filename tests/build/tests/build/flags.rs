@@ -264,6 +264,13 @@ fn a_refusal_names_the_flag_and_its_source() {
     ] {
         let quoted = format!("`{flag}`");
         assert_has(&error(build.clone().flags(flag.split(' '))), &[&quoted, remedy]);
+        if remedy.starts_with("cargo::rustc-link") {
+            assert_has(
+                &error(build.clone().env("CUDAFLAGS", flag)),
+                &[&quoted, "CUDAFLAGS", remedy],
+            );
+            continue;
+        }
         for variable in ["CUDAFLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"] {
             let message = error(build.clone().env(variable, format!("-O3 {flag} -DA")));
             assert_has(&message, &[&quoted, variable, remedy]);
@@ -318,11 +325,24 @@ fn flags_that_do_not_touch_the_code_leave_it_as_it_is() {
     }
     same(build.clone().env("CUDAFLAGS", "-t 2"));
     same(build.clone().env("NVCC_APPEND_FLAGS", "--threads=2 --disable-warnings"));
+    let for_links = "-L/opt/lib -L /lib -lm -Xlinker -rpath,/opt/lib --cudart=static";
+    same(build.clone().env("NVCC_PREPEND_FLAGS", for_links));
     let linked = build.clone().relocatable(true).clone();
+    assert_eq!(
+        built_code(&linked.clone().env("NVCC_APPEND_FLAGS", for_links).try_compile().unwrap()),
+        built_code(&linked.try_compile().unwrap())
+    );
     assert_eq!(
         images(&linked.clone().flag("-t4").try_compile().unwrap()),
         images(&linked.try_compile().unwrap())
     );
+}
+
+#[test]
+fn the_host_compilers_dependency_file_stays_out_of_the_package() {
+    let (project, mut build) = trivial();
+    build.flag("-Xcompiler=-MD").try_compile().unwrap();
+    assert_eq!(std::fs::read_dir(project.path("src")).unwrap().count(), 1);
 }
 
 #[test]
@@ -370,6 +390,7 @@ fn an_edit_to_a_tools_options_file_is_noticed() {
     for (variable, value, edit) in [
         ("NVCC_APPEND_FLAGS", "-Xcompiler @outer", "'-DV=(p[1] / 7)'"),
         ("NVCC_APPEND_FLAGS", "-Xcompiler \"-Wp,@inner\"", "-DV=2"),
+        ("NVCC_APPEND_FLAGS", "-Xcompiler \"-Wp,@outer\"", "-DV=2"),
         ("NVCC_PREPEND_FLAGS", "-Xptxas --options-file=inner", "-O0"),
         ("PTXAS_FLAGS", "-optf inner", "--opt-level 0"),
     ] {
@@ -442,7 +463,7 @@ fn warnings_are_errors_exactly_where_they_are_for_nvcc() {
 #[test]
 fn flags_in_nvccs_variables_set_vendored_kernels_aside() {
     let script = r#"fn main() {
-        let output = cuda_build::Build::new().file("k.cu").archs("sm_90").compile();
+        let output = cuda_build::Build::new().file("k.cu").include(".").archs("sm_90").compile();
         let origin = if output.timings.wall.is_zero() { "vendor" } else { "source" };
         std::fs::write("../origin", format!("{origin} {}", output.dir.display())).unwrap();
     }"#;
@@ -456,7 +477,17 @@ fn flags_in_nvccs_variables_set_vendored_kernels_aside() {
     let first = origin("NVCC_APPEND_FLAGS", "");
     let built = Path::new(first.strip_prefix("source ").unwrap());
     Store::Vendor.save(built, &project.path("src")).unwrap();
-    assert!(origin("NVCC_PREPEND_FLAGS", "-ccbin=g++ -t0").starts_with("vendor"));
+    assert!(origin("NVCC_PREPEND_FLAGS", "-ccbin=g++ -t0 -L/opt/lib").starts_with("vendor"));
+    std::fs::create_dir(project.path("src/sys")).unwrap();
+    assert!(origin("NVCC_APPEND_FLAGS", "").starts_with("vendor"));
+    project.write("../origin", "no run");
+    let path = std::env::var("PATH").unwrap() + ":/other";
+    let mut cargo = project.command(env!("CARGO"));
+    capture(cargo.arg("check").env("NVCC_APPEND_FLAGS", "").env("PATH", path)).unwrap();
+    assert_eq!(origin("NVCC_APPEND_FLAGS", ""), "no run");
+    project.write("sys/cdefs.h", "#include_next <sys/cdefs.h>");
+    assert!(origin("NVCC_APPEND_FLAGS", "").starts_with("source"));
+    std::fs::remove_dir_all(project.path("src/sys")).unwrap();
     assert!(origin("NVCC_APPEND_FLAGS", "-lineinfo").starts_with("source"));
     assert!(origin("PTXAS_FLAGS", "-O1").starts_with("source"));
 }

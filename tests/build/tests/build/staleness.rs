@@ -199,24 +199,27 @@ fn a_header_that_is_edited_during_the_build() {
         ("k.cu", &format!("#include \"a.h\"\n{}", storing("V"))),
     ]);
     let header = project.path("src/a.h");
-    let edit = format!(
-        "g++ \"$@\"; case \"$*\" in *-dI*) echo '#define V 2' > '{}';; esac",
-        header.display()
-    );
-    let build =
-        project.build().file("k.cu").env("CUDAHOSTCXX", project.script("g++", &edit)).clone();
+    let edit =
+        format!("\"$@\"; case \"$*\" in *-dI*) echo '#define V 2' > '{}';; esac", header.display());
+    let build = project.build().file("k.cu").flag(around_preprocessor(&project, &edit)).clone();
     let first = cached(&build);
     assert_ne!(cached(&build), first);
+}
+
+/// The flag that has gcc run its preprocessor through `script`. Behind a script for gcc itself, no text
+/// would be cached in any case.
+fn around_preprocessor(project: &Project, script: &str) -> String {
+    format!("-Xcompiler=-wrapper,{}", project.script("hook", script).display())
 }
 
 /// Makes the shell commands `change` in the sources, once, right after the preprocessor has run.
 fn changing_after_preprocessing(project: &Project, build: &mut Build, change: &str) {
     project.write("../armed", "");
     let hook = format!(
-        "g++ \"$@\" || exit\ncase \"$*\" in *-dI*) cd '{}'; if rm ../armed 2>/dev/null; then {change}; fi;; esac",
+        "\"$@\" || exit\ncase \"$*\" in *-dI*) cd '{}'; if rm ../armed 2>/dev/null; then {change}; fi;; esac",
         project.path("src").display()
     );
-    build.env("CUDAHOSTCXX", project.script("g++", &hook));
+    build.flag(around_preprocessor(project, &hook));
 }
 
 #[test]
@@ -350,11 +353,8 @@ fn has_include_of_a_name_that_macros_make() {
         let (project, mut build) = storing_v("#include <cuda_build_test.h>", &[("first/a.h", "")]);
         // As a system header outside the package, it is not the user's.
         project.write("../root/usr/local/include/cuda_build_test.h", header);
-        let compiler = format!(
-            "exec g++ -isystem '{}' \"$@\"",
-            project.path("root/usr/local/include").display()
-        );
-        build.env("CUDAHOSTCXX", project.script("g++", &compiler));
+        let prefix = project.path("root/usr/local/");
+        build.flag(format!("-Xcompiler=-iprefix,{},-iwithprefix,include", prefix.display()));
         let before = cached(&build);
         project.write("first/cfg.h", "");
         differs_and_is_right(&build, &before);

@@ -132,7 +132,20 @@ fn a_change_behind_the_host_compilers_wrapper_is_noticed() {
             project.script("real/g++", &running(&gcc, &format!("-DV={value}")));
             assert_eq!(stored(&build), value);
         }
-        assert_eq!(build.try_compile().unwrap().timings.steps.len(), 0);
+        let steps = build.try_compile().unwrap().timings.steps;
+        assert!(steps.iter().map(|step| step.stage).eq([Stage::Preprocess]));
+    }
+}
+
+#[test]
+fn a_flag_that_the_host_compilers_wrapper_adds_for_device_code_only_is_noticed() {
+    let (project, mut build) = storing_v();
+    let script =
+        "case \"$*\" in *__CUDA_ARCH__*) exec g++ $(cat conf/*) \"$@\";; esac\nexec g++ \"$@\"";
+    build.env("CUDAHOSTCXX", project.script("g++", script));
+    for value in [1, 2] {
+        project.write("conf/flags", format!("-DV={value}"));
+        assert_eq!(stored(&build), value);
     }
 }
 
@@ -158,10 +171,12 @@ fn a_change_behind_a_script_for_ptxas_is_noticed() {
     let real = tool("ptxas").unwrap();
     let wrapper = project.path("wrapper/ptxas");
     build.env("CUDACXX", project.nvcc_through(&format!("s|^#\\$ ptxas|#$ {}|", wrapper.display())));
-    // The first script shows what it runs, and the second does not.
-    for (inner, is_cached) in
-        [("$(dirname $0)/inner", true), ("$(dirname $0)/in$(echo ner)", false)]
-    {
+    // The first script shows all that it does. The others hide the program or the flags.
+    for (inner, is_cached) in [
+        ("$(dirname $0)/inner", true),
+        ("$(dirname $0)/in$(echo ner)", false),
+        ("$(dirname $0)/inner $(printenv MORE_FLAGS)", false),
+    ] {
         project.script("wrapper/ptxas", &format!("exec {inner} \"$@\""));
         project.script("wrapper/inner", &running(&real, ""));
         assert_eq!(hashes(&build), plain);
@@ -272,7 +287,9 @@ fn a_library_is_built_with_a_host_compiler_that_needs_its_library_path() {
 fn cargo_watches_what_is_behind_the_wrappers() {
     let project = package("watching", "relocatable(true).compile()");
     let real = toolkit(&project, "kit", 1);
-    let nvcc = project.script("wrap/nvcc", &running(&real, "$SITE_FLAGS"));
+    let logging = format!("echo \"$@\" | tee -a '{}' >/dev/null", project.path("log").display());
+    let nvcc =
+        project.script("wrap/nvcc", &format!("{logging}\n{}", running(&real, "$SITE_FLAGS")));
     let host = project.script("wrap/g++", &running(&project.path("inner"), ""));
     project.script("inner", "exec g++ \"$@\"");
     ["nvcc.txt", "gcc.txt"].iter().for_each(|name| project.write(name, "-DA"));
@@ -290,4 +307,21 @@ fn cargo_watches_what_is_behind_the_wrappers() {
         assert!(runs_script(""), "{file}");
     }
     assert!(!runs_script("") && runs_script("-DB"));
+
+    let gcc = storing_v().1.host_compiler().unwrap();
+    let watches_path = |nvcc: &Path, host: &Path| {
+        let check = |first: &[&str]| {
+            _ = fs::remove_file(project.path("ran"));
+            let mut cargo = project.command(env!("CARGO"));
+            cargo.arg("check").env("CUDACXX", nvcc).env("CUDAHOSTCXX", host);
+            capture(cargo.env("PATH", path_with(&project, first))).unwrap();
+            project.path("ran").exists()
+        };
+        assert!(check(&["kit/bin"]));
+        check(&["kit/bin", "other"])
+    };
+    assert!(!watches_path(&real, &gcc));
+    assert!(watches_path("nvcc".as_ref(), &gcc));
+    assert!(watches_path(&real, "".as_ref()));
+    assert!(watches_path(&real, &host));
 }
