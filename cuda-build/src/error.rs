@@ -103,6 +103,14 @@ pub(crate) fn unless_rejected<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+/// As [`unless_rejected`], for code that is compiled only to be measured. That may also exceed its target's limits.
+pub(crate) fn unless_unmeasurable<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::Resources => Ok(None),
+        result => unless_rejected(result),
+    }
+}
+
 /// Joins values with commas, for messages.
 pub(crate) fn list(values: impl IntoIterator<Item = impl fmt::Display>) -> String {
     values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(", ")

@@ -25,6 +25,7 @@ struct Totals {
     split: usize,
     whole: usize,
     rejected: usize,
+    unassembled: usize,
     failed: Vec<u64>,
     /// Of the cases that passed.
     kernels: cuda_build::verify::Report,
@@ -52,6 +53,10 @@ pub fn run(args: &Args) -> Result<()> {
                     .for_each(|it| println!("seed {seed}: not compared: {it}"));
                 totals.kernels.merge(report);
             }
+            Ok(Outcome::Unassembled) => {
+                totals.unassembled += 1;
+                println!("seed {seed}: not compared: ptxas makes no machine code of its PTX");
+            }
             Ok(Outcome::Rejected(error)) => {
                 totals.rejected += 1;
                 println!("seed {seed}: rejected, as by nvcc: {error}");
@@ -67,10 +72,12 @@ pub fn run(args: &Args) -> Result<()> {
         }
         Ok(())
     })?;
-    let Totals { split, whole, rejected, mut failed, kernels } = totals.into_inner()?;
+    let Totals { split, whole, rejected, unassembled, mut failed, kernels } =
+        totals.into_inner()?;
     failed.sort();
     println!(
-        "{split} cases passed split, {whole} passed whole, {rejected} were rejected as by nvcc, {} failed",
+        "{split} cases passed split, {whole} passed whole, {rejected} were rejected as by nvcc, \
+         {unassembled} were not compared, {} failed",
         failed.len()
     );
     println!("The kernels of those that passed: {}", kernels.summary());

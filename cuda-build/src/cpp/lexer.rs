@@ -81,6 +81,13 @@ pub(crate) fn lex(text: &[u8], directives: Directives) -> Lexed {
                     (word, at, may_span_lines) = (words::END, after(text, at + 1, b"*/"), true)
                 }
                 (b':', b':') => (word, at) = (words::SCOPE, at + 1),
+                (b'<', b'%') => (word, at) = (words::OPEN_BRACE, at + 1),
+                (b'%', b'>') => (word, at) = (words::CLOSE_BRACE, at + 1),
+                // In `A<::B>` these are no digraph.
+                (b'<', b':') if !text[at..].starts_with(b"::") => {
+                    (word, at) = (words::OPEN_BRACKET, at + 1)
+                }
+                (b':', b'>') => (word, at) = (words::CLOSE_BRACKET, at + 1),
                 (b'-', b'>') => (word, at) = (words::ARROW, at + 1),
                 (b'<', b'<') => (word, at) = (words::SHIFT_LEFT, at + 1),
                 (b'<' | b'>' | b'=' | b'!', b'=') => (word, at) = (words::COMPARISON, at + 1),

@@ -52,6 +52,7 @@ fn a_librarys_declaration_is_kept_exactly_when_it_is_named() {
         "template <class T> requires requires(T t) { t.x; } void name(T) { }",
         "template <class T> requires a::b<T> and (sizeof(T) == 4) || c<T>::d int name(T) { }",
         "template <class T> int name(T) requires a<T> or requires { T{}; } { }",
+        "int name(A<::B> a<:2:>) <% return 1; %>",
         "int name() try { return 1; } catch (...) { return 0; }",
         "struct __attribute__((aligned(16))) name final : B<1>, C { int a; };",
         "template <> struct name<int> { };",

@@ -86,8 +86,7 @@ impl Probed {
         for same_name in
             probed.globals.chunk_by_mut(|a, b| a.name == b.name).filter(|it| it.len() > 1)
         {
-            let why =
-                "one of several variables with this name; rename the one in an anonymous namespace";
+            let why = "one of several variables with this name; give each a name of its own";
             same_name.iter_mut().for_each(|global| global.ty = Type::Opaque(why.to_owned()));
         }
         Ok(probed)

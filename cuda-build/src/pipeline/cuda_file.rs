@@ -6,7 +6,7 @@ use super::{Built, variant};
 use crate::cache::Key;
 use crate::config::Unit;
 use crate::cpp::Source;
-use crate::error::{Error, Result, list, unless_rejected};
+use crate::error::{Error, ErrorKind, Result, list, unless_unmeasurable};
 use crate::exec::{Label, Stage, join, parallel_map};
 use crate::inspect::diagnostics;
 use crate::signatures::{Api, Reference, Survey};
@@ -77,7 +77,13 @@ impl Job<'_> {
     /// The file's code, and its API with the kernels that `only` leaves out.
     fn compile(&self) -> Result<(Api, Code)> {
         let Self { session, unit, survey, ref fronts, .. } = *self;
-        let guess = Api::guess(session, unit, survey, fronts)?;
+        let guess = Api::guess(session, unit, survey, fronts).or_else(|error| {
+            // The probe has no warnings, so its errors lack those that `-Werror` makes.
+            if error.kind() == ErrorKind::Compile {
+                Reference::of_each(session, unit, self.sources())?;
+            }
+            Err(error)
+        })?;
         let Some(&first) = fronts.first() else { return Ok((guess, Code::default())) };
         let recipe = session.nvcc.recipe(&unit.flags, first, Mode::Build)?;
         let planner = Planner::new(unit, survey, &guess);
@@ -170,7 +176,7 @@ impl Job<'_> {
                 fronts: BTreeSet::from([*arch]),
                 ..*self
             };
-            Ok(unless_rejected(job.compile())?.map(|(_, code)| code.images))
+            Ok(unless_unmeasurable(job.compile())?.map(|(_, code)| code.images))
         })?;
         Ok(images.into_iter().flatten().flatten().flat_map(|image| image.entries).collect())
     }

@@ -1,7 +1,7 @@
 //! From PTX to one fatbin, with the facts about each of its entries.
 
 use crate::config::Unit;
-use crate::error::{Error, Result, unless_rejected};
+use crate::error::{Error, Result, unless_unmeasurable};
 use crate::exec::{Label, parallel_map};
 use crate::inspect::{Cubin, diagnostics, symbols};
 use crate::steps::Session;
@@ -119,7 +119,8 @@ fn measure(
     let arch = tool_arch(session, target);
     let recipe = session.nvcc.recipe(&unit.flags, arch, Mode::Build)?;
     // nvcc embeds PTX that its own architecture refuses, such as for too much shared memory.
-    let assembled = unless_rejected(session.assemble(label, &recipe, Code::Machine(arch), text))?;
+    let assembled =
+        unless_unmeasurable(session.assemble(label, &recipe, Code::Machine(arch), text))?;
     let Some(product) = assembled else { return Ok(()) };
     let unreadable = |why: String| unreadable(target, why).about(label.file);
     let cubin = Cubin::parse(&product.bytes).map_err(|error| unreadable(error.to_string()))?;

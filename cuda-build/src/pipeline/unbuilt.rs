@@ -3,7 +3,7 @@
 use super::image::{self, Ptx};
 use super::{ptx_file, variant};
 use crate::config::Unit;
-use crate::error::{Result, unless_rejected};
+use crate::error::{Result, unless_unmeasurable};
 use crate::exec::Label;
 use crate::steps::Session;
 use crate::targets::Request;
@@ -16,6 +16,6 @@ pub(super) fn ptx_file(session: &Session, unit: &Unit) -> Result<Variant> {
     let lowest = super::targets(session, unit, &Request::lowest())?;
     let label = Label { file: &unit.name, ..Label::default() };
     let entries = image::entries(session, unit, label, &Ptx { text, module }, &lowest);
-    described.measure(&unless_rejected(entries)?.unwrap_or_default());
+    described.measure(&unless_unmeasurable(entries)?.unwrap_or_default());
     Ok(described.finish(unit, Vec::new()).0)
 }

@@ -46,7 +46,13 @@ pub(super) fn run(
         let mut answer = compile(extent, &questions)?;
         // Each round can uncover the fields of a class that was only named before.
         while ask_for_types(&mut questions, &answer.probed) {
-            match unless_rejected(compile(extent, &questions))? {
+            let mut fuller = unless_rejected(compile(extent, &questions))?;
+            // The instance of a variable template cannot be named by its name alone.
+            if fuller.is_none() && !questions.skips_globals && !questions.globals.is_empty() {
+                questions.skips_globals = true;
+                fuller = unless_rejected(compile(extent, &questions))?;
+            }
+            match fuller {
                 Some(fuller) => answer = fuller,
                 None => break,
             }

@@ -25,6 +25,8 @@ pub(super) struct Questions {
     pub kernels: BTreeMap<String, BTreeSet<Option<String>>>,
     /// The types of these variables.
     pub globals: BTreeSet<String>,
+    /// Whether [`globals`](Self::globals) are left out after all, since asking for them does not compile.
+    pub skips_globals: bool,
     /// These fields, in whichever of those types has one.
     pub fields: BTreeSet<String>,
 }
@@ -109,7 +111,8 @@ impl Questions {
             .replace("FOLLOW_FIELDS", &String::from_iter(follow))
             .replace("SEE_FIELDS", &String::from_iter(calls));
         let see = |name: &String| format!("__cuda_build_see((__typeof__({name})*)0, 0);");
-        let globals = String::from_iter(self.globals.iter().map(see));
+        let globals =
+            String::from_iter(self.globals.iter().filter(|_| !self.skips_globals).map(see));
         (
             prelude,
             format!(

@@ -63,14 +63,29 @@ fn computed_attribute(tokens: &[Token]) -> Option<Token> {
     None
 }
 
-/// What follows the first comma outside brackets. One between template arguments counts too, which
-/// can only make more of the arguments seem hidden.
+/// What follows the first comma outside brackets and outside the arguments of `T<A, B>::value`. One in
+/// other template arguments counts too, which can only make more of the arguments seem hidden.
 fn after_comma(tokens: &[Token]) -> &[Token] {
     let mut at = 0;
     while tokens.get(at).is_some_and(|token| token.word != COMMA) {
-        at = group_end(tokens, at);
+        at = qualifier_end(tokens, at).unwrap_or_else(|| group_end(tokens, at));
     }
     tokens.get(at + 1..).unwrap_or_default()
+}
+
+/// If `at` is the `<` of `T<...>::`, the place of that `::`.
+fn qualifier_end(tokens: &[Token], mut at: usize) -> Option<usize> {
+    let mut depth = 0;
+    loop {
+        let token = tokens.get(at)?;
+        depth += i32::from(token.word == LESS) - i32::from(token.word == GREATER);
+        at = group_end(tokens, at);
+        if depth <= 0 {
+            let next = tokens.get(at)?;
+            return (token.word == GREATER && next.word == SCOPE && next.start == token.end)
+                .then_some(at);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -84,6 +99,8 @@ mod tests {
             ("__attribute__((launch_bounds(N, 1, 2), cluster_dims(2, 1, 1)))", false),
             ("__attribute__((launch_bounds(128, N < 3 ? 1 : 2, N)))", true),
             ("__attribute__((launch_bounds(128), cluster_dims(f(), 1, 1)))", true),
+            ("__attribute__((launch_bounds(T<A, U<B, C>, D>::threads, N)))", false),
+            ("__attribute__((launch_bounds(A < 1 ? 1 : 2, B > ::c, N)))", true),
             ("[[gnu::maxnreg(N)]]", true),
         ] {
             let text = format!("__attribute__((global)) void {attributes} k(int p[N]) {{}}");

@@ -140,7 +140,9 @@ impl Task<'_> {
                     let detail = format!("nvcc rejects the file:\n{log}");
                     // nvcc embeds PTX that its own architecture refuses, as for too much shared memory.
                     let is_ptx_only = codes.iter().all(|code| matches!(code, Code::Ptx(_)));
-                    let findings = match is_ptx_only && log.contains("ptxas error") {
+                    let findings = match is_ptx_only
+                        && ["ptxas error", "ptxas fatal"].iter().any(|it| log.contains(it))
+                    {
                         true => &mut report.not_compared,
                         false => &mut report.differences,
                     };

@@ -4,7 +4,7 @@ use crate::Case;
 use crate::program::SOURCE;
 use anyhow::{Result, bail, ensure};
 use cuda_build::model::Code;
-use cuda_build::verify::Report;
+use cuda_build::verify::{Aspect, Finding, Report};
 use cuda_build::{Error, Output};
 use harness::Project;
 use std::collections::BTreeSet;
@@ -20,6 +20,8 @@ pub enum Outcome {
         /// The comparison.
         report: Report,
     },
+    /// Its targets are all PTX, which nvcc embeds although ptxas makes no machine code of it to compare.
+    Unassembled,
     /// nvcc rejects it too, with this error.
     Rejected(String),
 }
@@ -38,6 +40,11 @@ pub fn check(case: &Case) -> Result<Outcome> {
 
 fn compare(case: &Case, output: &Output) -> Result<Outcome> {
     let report = output.verify(1)?;
+    let has_no_code =
+        |it: &Finding| it.aspect == Aspect::Kernels && matches!(it.code, Some(Code::Ptx(_)));
+    if report.differences.is_empty() && report.not_compared.iter().any(has_no_code) {
+        return Ok(Outcome::Unassembled);
+    }
     let mut problems = Vec::from_iter(harness::failures(&report).map(ToString::to_string));
     let ours = warnings(case, output.warnings.iter().flat_map(|warning| warning.lines()));
     let theirs = warnings(case, report.nvcc_warnings.iter().map(String::as_str));

@@ -10,7 +10,7 @@ fn random_files_give_plain_nvccs_kernels() {
     for seed in seeds.clone() {
         match check(&Case::draw(seed)) {
             Ok(Outcome::Built { unsplit, .. }) => split += usize::from(unsplit.is_none()),
-            Ok(Outcome::Rejected(_)) => {}
+            Ok(Outcome::Rejected(_) | Outcome::Unassembled) => {}
             Err(why) => failures.push(format!("seed {seed}: {why:#}")),
         }
     }
@@ -20,6 +20,14 @@ fn random_files_give_plain_nvccs_kernels() {
         failures.join("\n")
     );
     assert!(2 * split >= seeds.count(), "only {split} cases were split, so few test the splitter");
+}
+
+/// These have the enums, errors and PTX that the first seeds lack.
+#[test]
+fn seeds_with_rare_features() {
+    for seed in [30, 258, 471, 832, 934, 957] {
+        check(&Case::draw(seed)).unwrap_or_else(|why| panic!("seed {seed}: {why:#}"));
+    }
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Lowered {
     }
 
     /// Checks that `probe`, whose kernels have no bodies, gives each kernel the same parameters, each
-    /// variable the same type, and each exported constant the same value.
+    /// variable the same type, and each enumerator and exported constant the same value.
     pub fn same_declarations(&self, probe: &Self) -> Result<(), String> {
         if let Some(stub) = self.launch_stubs.difference(&probe.launch_stubs).next() {
             return Err(stub.clone());
@@ -51,6 +51,9 @@ impl Lowered {
         let mut walk = Walk::new(self, probe);
         for (symbol, &kernel) in &self.kernels {
             walk.declarations(kernel, *probe.kernels.get(symbol).ok_or(&symbol[..])?)?;
+        }
+        for (symbol, &enumeration) in &self.enums {
+            probe.enums.get(symbol).map_or(Ok(()), |&other| walk.pair(enumeration, other))?;
         }
         let probed = probe.variables();
         for (symbol, variable) in self.variables() {

@@ -23,6 +23,8 @@ pub(crate) struct Lowered {
     pub kernels: BTreeMap<String, usize>,
     /// The mangled name of each kernel's launch stub, which has its C++ types even under `extern "C"`.
     launch_stubs: BTreeSet<String>,
+    /// The enums that have a name. Parameters do not lead to them, since they are lowered to integers.
+    enums: BTreeMap<String, usize>,
 }
 
 /// A type, function or variable.

@@ -111,8 +111,15 @@ impl Lowered {
         if entity.kind == Kind::Function {
             entity.kind = item.kind;
         }
-        // Code that names an enumerator depends on its enum.
         let own = &tokens[item.tokens.clone()];
+        // The symbol of an unnamed enum ends in a count, as in `Ut4_E`.
+        let stem = entity.symbol.strip_suffix("_E").unwrap_or_default();
+        let is_counted = stem.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("Ut");
+        let is_named = !is_counted && !is_numbered(entity.symbol.as_bytes());
+        if own[0].word == ENUM && item.is_tag && is_named {
+            self.enums.insert(entity.symbol.clone(), index);
+        }
+        // Code that names an enumerator depends on its enum.
         for pair in own.windows(2).filter(|_| own[0].word == ENUM && item.is_tag) {
             if matches!(pair[0].word, OPEN_BRACE | COMMA) && is_identifier(pair[1].word) {
                 names.insert(pair[1].word, Named::Value(index));
