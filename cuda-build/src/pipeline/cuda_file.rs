@@ -132,7 +132,7 @@ impl Job<'_> {
         let last_summary = session.cache.get::<Option<Summary>>(summary_key).and_then(|(it, _)| it);
         let (references, early) = join(
             || Reference::of_each(session, unit, self.sources()),
-            || Draft::new(self, &planner, last_summary.clone()?).ok(),
+            || Draft::new(self, &planner, last_summary.clone()?, None).ok(),
         );
         let references = references?;
         let api = guess.confirm(session, unit, survey, fronts, &references)?;

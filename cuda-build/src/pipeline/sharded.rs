@@ -11,11 +11,11 @@ use crate::split::{
 use cuda_model::Arch;
 use std::cmp::Reverse;
 
-/// The shards of one plan, compiled but not yet held against the uncut file.
+/// The shards of one plan, compiled but perhaps not yet held against the uncut file.
 pub(super) struct Draft {
     summary: Summary,
     shards: Vec<Shard>,
-    /// For each shard. `None` where the compiler rejected its text.
+    /// For each shard. `None` where its text was found wrong.
     compiled: Vec<Option<Compiled>>,
     /// About the functions that no kernel calls.
     warnings: Vec<String>,
@@ -57,7 +57,7 @@ pub(super) fn build(
         let shards = planner.plan(&summary.sharing);
         let draft = match early.take().filter(|it| it.summary == summary && it.shards == shards) {
             Some(draft) => draft,
-            None => Draft::new(job, planner, summary.clone())?,
+            None => Draft::new(job, planner, summary.clone(), Some(uncut))?,
         };
         let mut warnings = draft.warnings.clone();
         let compiled = draft.checked(job, uncut)?;
@@ -79,7 +79,13 @@ pub(super) fn build(
 }
 
 impl Draft {
-    pub fn new(job: &Job, planner: &Planner, summary: Summary) -> Result<Self, Failure> {
+    /// With `uncut`, a shard that differs from it is not assembled in vain.
+    pub fn new(
+        job: &Job,
+        planner: &Planner,
+        summary: Summary,
+        uncut: Option<&Uncut>,
+    ) -> Result<Self, Failure> {
         let shards = planner.plan(&summary.sharing);
         let mut draft = Self { summary, shards, compiled: Vec::new(), warnings: Vec::new() };
         // The task after the last shard checks the unused functions.
@@ -87,7 +93,7 @@ impl Draft {
         tasks.sort_by_key(|&index| draft.shards.get(index).map(|shard| Reverse(shard.weight)));
         let work = |&index: &usize| {
             let compiled = match draft.shards.get(index) {
-                Some(shard) => draft.compile(job, shard, Text::Guessed)?,
+                Some(shard) => draft.compile(job, shard, Text::Guessed, uncut)?,
                 None => Some(draft.check_unused_functions(job)?),
             };
             Ok((index, compiled))
@@ -110,13 +116,12 @@ impl Draft {
         };
         let wrong = Vec::from_iter((0..all.len()).filter(is_wrong));
         let again = |&index: &usize| {
-            let compiled = self.compile(job, &self.shards[index], Text::Full)?.unwrap_or_default();
-            check(&self.shards[index], &compiled).map(|()| (index, compiled))
+            Ok((index, self.compile(job, &self.shards[index], Text::Full, Some(uncut))?))
         };
         for (index, compiled) in
             try_parallel_map(&wrong, job.session.width(), again, Failure::is_cancelled)?
         {
-            all[index] = Some(compiled);
+            all[index] = compiled;
         }
         Ok(all.into_iter().flatten().collect())
     }
@@ -134,8 +139,14 @@ impl Draft {
         Ok(Compiled { warnings, ..Compiled::default() })
     }
 
-    /// Gives `None` if the front end rejects a guessed text.
-    fn compile(&self, job: &Job, shard: &Shard, text: Text) -> Result<Option<Compiled>, Failure> {
+    /// Gives `None` if a guessed text is rejected, or differs from `uncut`.
+    fn compile(
+        &self,
+        job: &Job,
+        shard: &Shard,
+        text: Text,
+        uncut: Option<&Uncut>,
+    ) -> Result<Option<Compiled>, Failure> {
         let compiler = self.compiler(job);
         let kernels = if compiler.is_alone { &[][..] } else { &shard.kernels };
         let label = Label { file: &job.title, arch: None, kernels, priority: shard.weight };
@@ -145,6 +156,7 @@ impl Draft {
         };
         let work = |run: &Run| {
             let ptx = compiler.compile(shard, run, label)?;
+            uncut.map_or(Ok(()), |uncut| uncut.check(shard, &ptx))?;
             Ok((self.assemble(job, shard, &ptx, label)?, ptx))
         };
         let results =
