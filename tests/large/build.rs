@@ -18,6 +18,9 @@ const FLAGS: [&str; 5] = [
     "-Ofc=max",
 ];
 
+/// How many files or generated kernels each feature builds. Clippy reads only the Rust code, so one will do.
+const MOST: usize = if cfg!(clippy) { 1 } else { usize::MAX };
+
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("Cargo sets OUT_DIR")?);
@@ -42,7 +45,7 @@ fn candle_four_ways() -> Result<()> {
         ("debug", true, true),
         ("debug-whole", false, true),
     ] {
-        for name in corpus::CANDLE_FILES {
+        for name in corpus::CANDLE_FILES.into_iter().take(MOST) {
             build.file_with(folder.join(name), |f| {
                 f.name(format!("{way}/{name}")).split(split).device_debug(debug)
             });
@@ -62,7 +65,7 @@ fn expansion(out: &Path) -> Result<()> {
         );
         format!("extern \"C\" __global__ void kernel{index}({params}) {{ *out = by; }}\n")
     };
-    std::fs::write(out.join("many.cu"), (0..1500).map(kernel).collect::<String>())?;
+    std::fs::write(out.join("many.cu"), (0..1500).take(MOST).map(kernel).collect::<String>())?;
     Build::new().archs(corpus::SEVEN_TARGETS).file(out.join("many.cu")).compile();
     Ok(())
 }
@@ -72,9 +75,8 @@ fn mistralrs(out: &Path) -> Result<()> {
     let (mut modules, mut rows) = (String::new(), String::new());
     for (package, pattern) in MISTRALRS {
         let folder = corpus::source(package, "0.8.1")?;
-        for path in
-            glob::glob(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))?
-        {
+        let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
+        for path in glob::glob(&pattern)?.take(MOST) {
             let path = path?;
             let name = format!("{package}/{}", path.file_name().unwrap_or_default().display());
             let ident = name.replace(['-', '/', '.'], "_");
