@@ -58,7 +58,7 @@ impl<'a> CutText<'a> {
     fn mark(&mut self, file: &'a [u8], line: i64, is_system: bool) {
         match self.lines {
             Lines::Kept => {
-                _ = write!(self.bytes, "\n# {line} ");
+                _ = write!(self.bytes, "\n# {} ", line.max(0));
                 self.bytes.extend_from_slice(file);
             }
             Lines::Dropped => {

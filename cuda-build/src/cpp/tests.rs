@@ -148,6 +148,11 @@ fn a_message_about_a_cut_text_gets_the_users_lines() {
 }
 
 #[test]
+fn a_negative_line_number_stays_a_marker() {
+    exercise(b"#line -5 \"k.cu\"\nint x;");
+}
+
+#[test]
 fn microsofts_markers_and_attributes_are_understood() {
     let text = "#line 1 \"k.cu\"\r\n#line 1 \"C:\\\\CUDA\\\\include\\\\cuda_runtime.h\"\r\nint unused();\r\n#line 7 \"k.cu\"\r\n\
                 __declspec(__device__) int state;\r\n__declspec(__global__) void k() { }\r\n";
