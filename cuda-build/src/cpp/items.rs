@@ -106,7 +106,7 @@ pub(super) fn read(text: &[u8], tokens: &[Token], is_library: impl Fn(usize) -> 
 
 /// Whether a function with this `head` means the same to other code with any body. The front end
 /// evaluates `constexpr` functions and deduces return types, and `try` needs its handlers.
-fn can_blank(head: &[Token], found: &CppDeclaration) -> bool {
+pub(super) fn can_blank(head: &[Token], found: &CppDeclaration) -> bool {
     found.is_kernel
         || !head.iter().any(|token| matches!(token.word, CONSTEXPR | CONSTEVAL | AUTO | TRY))
 }
@@ -147,7 +147,7 @@ pub(super) fn is_local_pragma(pragma: &[u8]) -> bool {
 
 /// Whether a pragma among `tokens` can change the code after them, as `#pragma pack` does. Libraries
 /// restore the warnings that they turn off.
-fn has_lasting_pragma(text: &[u8], tokens: &[Token], is_library: bool) -> bool {
+pub(super) fn has_lasting_pragma(text: &[u8], tokens: &[Token], is_library: bool) -> bool {
     let is_about_warnings = |pragma: &[u8]| match Vec::from_iter(pragma_words(pragma))[..] {
         [b"GCC" | b"clang", b"diagnostic", ..] | [b"warning", ..] => true,
         [first, ..] => first.starts_with(b"nv_diag"),

@@ -12,6 +12,7 @@ mod exercise;
 mod files;
 mod items;
 mod name_graph;
+mod outline;
 mod reach;
 mod render;
 mod source;
@@ -23,6 +24,7 @@ pub use exercise::exercise;
 pub(crate) use files::{FileOrigin, Include};
 pub(crate) use items::{Item, KernelDefinition};
 pub(crate) use name_graph::Kept;
+pub(crate) use outline::OutlineComparer;
 pub(crate) use render::{Body, CutText, Lines};
 pub(crate) use source::{PROBE_ONLY, Source};
 

@@ -5,6 +5,7 @@ use super::items::{self, Item, KernelDefinition};
 use super::lexer::{Directives, lex};
 use super::name_graph::NameGraph;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 /// The text after this line is compiled by the signature probe only.
 pub(crate) const PROBE_ONLY: &str = "#pragma cuda_build_probe_only";
@@ -60,6 +61,19 @@ impl Source {
     pub fn uncut(&self) -> &[u8] {
         &self.text
             [..self.items.get(self.compiled_items).map_or(self.text.len(), |item| item.span.start)]
+    }
+
+    /// The text of each of the user's items.
+    pub fn users_items(&self) -> Vec<&[u8]> {
+        let own = self.items.iter().filter(|item| !item.is_library);
+        own.map(|item| &self.text[item.span.clone()]).collect()
+    }
+
+    /// Whether a pragma in `span` can change the code after it.
+    pub fn has_lasting_pragma(&self, span: &Range<usize>) -> bool {
+        let text = &self.text[span.clone()];
+        super::find(text, b"#pragma").is_some()
+            && items::has_lasting_pragma(text, &lex(text, Directives::Whole).tokens, false)
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = (usize, &KernelDefinition)> {

@@ -6,6 +6,7 @@ mod parameter_list;
 mod per_arch;
 mod preprocessed;
 mod probe;
+mod probe_groups;
 mod probe_source;
 mod reference;
 

@@ -3,10 +3,10 @@
 use super::dwarf::Probed;
 use super::preprocessed::PreprocessedByArch;
 use super::probe::{self, Answer};
-use super::probe_source::{self, Extent};
+use super::probe_groups::{ArchSource, probe_groups};
+use super::probe_source::Extent;
 use super::reference::{References, UncutReference};
 use crate::config::Unit;
-use crate::cpp::Source;
 use crate::error::{Error, ErrorKind, Result, list};
 use crate::inspect::{Lowered, UnreadableLowered, symbols};
 use crate::scheduler::parallel_map;
@@ -59,6 +59,10 @@ impl SignaturesByArch {
         built: &BTreeSet<Arch>,
         known: &References,
     ) -> Result<Self> {
+        // The code that is embedded is the best judge, even where its list of targets is not the probe's.
+        if built.iter().all(|arch| known.get(arch).is_some_and(|it| self.agrees(*arch, it))) {
+            return Ok(self);
+        }
         let is_known = |arch: &Arch| {
             known.contains_key(arch)
                 && std::ptr::eq(preprocessed.built(*arch), &preprocessed.texts[arch])
@@ -183,29 +187,4 @@ impl SignaturesByArch {
         }
         Ok(self)
     }
-}
-
-struct ArchSource<'a> {
-    arch: Arch,
-    source: &'a Source,
-    names: BTreeSet<&'a str>,
-}
-
-/// Most architectures only lack some kernels of another. Each group is one text to probe, and the texts that
-/// its probe covers too.
-fn probe_groups(texts: Vec<ArchSource>, extent: Extent) -> Vec<(ArchSource, Vec<ArchSource>)> {
-    let mut groups = Vec::<(ArchSource, Vec<ArchSource>)>::new();
-    for text in texts {
-        let covers = |representative: &ArchSource| {
-            extent == Extent::Declarations
-                && text.names.is_subset(&representative.names)
-                && probe_source::users_text(representative.source, &text.names)
-                    == probe_source::users_text(text.source, &text.names)
-        };
-        match groups.iter_mut().find(|(representative, _)| covers(representative)) {
-            Some((_, covered)) => covered.push(text),
-            None => groups.push((text, Vec::new())),
-        }
-    }
-    groups
 }

@@ -77,18 +77,23 @@ pub(super) fn text(source: &Source, extent: Extent, questions: &Questions) -> Ve
         .concat()
 }
 
-/// The user's part of a probe of the kernels `names`. Where it is equal, so are their signatures.
-pub(super) fn users_text(source: &Source, names: &BTreeSet<&str>) -> Vec<u8> {
-    let (mut kept, with_body) =
-        selection(source, |name| names.contains(name), Extent::Declarations);
-    for (kept, _) in kept.iter_mut().zip(&source.items).filter(|(_, item)| item.is_library) {
-        *kept = Kept::Dropped;
-    }
-    let body = |index, _: &KernelDefinition| match with_body.contains(&index) {
-        true => Body::Own,
-        false => Body::Other(String::new()),
+/// The user's declarations in a probe of the kernels `names`, without the bodies that it leaves out.
+/// Where they are equal, so are the signatures of those kernels.
+pub(super) fn users_declarations<'a>(source: &'a Source, names: &BTreeSet<&str>) -> Vec<&'a [u8]> {
+    let (kept, with_body) = selection(source, |name| names.contains(name), Extent::Declarations);
+    let declaration = |(index, item): (usize, &Item)| {
+        let is_blank = match item.kernel {
+            Some(_) => !with_body.contains(&index),
+            None => kept[index] == Kept::Declared,
+        };
+        // A pragma outlives the body that it stands in.
+        let left_out =
+            item.body.clone().filter(|body| is_blank && !source.has_lasting_pragma(body));
+        let end = left_out.map_or(item.span.end, |body| body.start);
+        (kept[index] != Kept::Dropped && !item.is_library)
+            .then(|| &source.text[item.span.start..end])
     };
-    source.cut("", &kept, Lines::Dropped, body).bytes
+    source.items.iter().enumerate().filter_map(declaration).collect()
 }
 
 /// The items that a probe keeps, and the kernels that keep their bodies since those may instantiate others.
