@@ -73,9 +73,8 @@ impl CudaJob<'_> {
             (!UncutReference::is_cheap(session)).then_some(Blocker::OldToolkit)
         };
         let may_split = unit.split && against_several_shards.is_none();
-        // A cut costs one more run of the front end. Several shards pay for that, and so does one that
-        // shares its PTX between architectures or leaves kernels out.
-        let cut_pays = unit.only.is_some() || (may_split && shards.len() * virtual_archs.len() > 1);
+        let cut_pays =
+            unit.only.is_some() || (may_split && planner.cut_pays(&shards, virtual_archs.len()));
         let (signatures, mut file) = if against_any_cut.is_some() || !cut_pays {
             let (file, references) = uncut::build(self, weight)?;
             (guess.confirm(session, unit, preprocessed, virtual_archs, &references)?, file)
@@ -116,8 +115,10 @@ impl CudaJob<'_> {
         let Self { session, unit, preprocessed, ref virtual_archs, .. } = *self;
         // After an edit the shards need not wait for the uncut file: its last summary mostly still holds.
         let summary_key = Digest::with_crate_version(("summary", unit, virtual_archs));
-        let last_summary =
-            session.cache.get::<Option<FileSummary>>(summary_key).and_then(|(it, _)| it);
+        let last_summary = match session.cache.get::<Option<FileSummary>>(summary_key) {
+            Some((summary, _)) => summary,
+            None => self.starts_early(&planner).then(FileSummary::default),
+        };
         let (references, early) = join(
             || UncutReference::of_each(session, unit, self.sources()),
             || CompiledPlan::new(self, &planner, last_summary.clone()?, None).ok(),
@@ -145,6 +146,16 @@ impl CudaJob<'_> {
             Err(SplitError::Fatal(error)) => return Err(error),
         };
         Ok((signatures, split))
+    }
+
+    /// Whether a first build starts the shards beside a slow check, on a guess that the kernels share nothing.
+    /// That takes idle cores, and the cache, from which the true plan gets the shards that it has too.
+    fn starts_early(&self, planner: &Planner) -> bool {
+        let runs = || (planner.plan(&Sharing::default()).len() + 1) * self.virtual_archs.len();
+        planner.is_slow_to_parse()
+            && !self.unit.is_one_of_many
+            && self.session.cache.dir().is_some()
+            && runs() < self.session.width()
     }
 
     /// Compiles each kernel that no target has for the lowest architecture that has it, so that its

@@ -11,6 +11,9 @@ use cuda_model::manifest::VariantParams;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+/// So many `.cu` units keep a large machine busy. It is no count of cores, since every machine must split alike.
+const MANY_UNITS: usize = 16;
+
 impl Build {
     /// The units, those of one name together and in order of their macros' values.
     pub(crate) fn units(
@@ -48,7 +51,9 @@ impl Build {
         let units = files.iter().map(|(name, file)| {
             self.variants(name, file, roots, overrides).map_err(|e| e.about(name))
         });
-        let units = units.collect::<Result<Vec<_>>>()?.concat();
+        let mut units = units.collect::<Result<Vec<_>>>()?.concat();
+        let count = units.iter().filter(|unit| unit.language == Language::Cuda).count();
+        units.iter_mut().for_each(|unit| unit.is_one_of_many = count >= MANY_UNITS);
         match units.iter().find(|unit| !product.takes(unit.language)) {
             Some(unit) => Err(Error::config(format!(
                 "{}: `compile` builds device code only; end the build in `compile_library(\"name\")`, or leave this file out",
@@ -164,6 +169,7 @@ impl Build {
             lto,
             linked,
             split: own.split.or(all.split).unwrap_or(true),
+            is_one_of_many: false,
             kernels_per_shard: own.kernels_per_shard.or(all.kernels_per_shard),
             only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
             instances: file.instances.clone(),

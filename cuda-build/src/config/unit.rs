@@ -49,6 +49,8 @@ pub(crate) struct Unit {
     pub linked: Vec<String>,
     pub split: bool,
     pub kernels_per_shard: Option<u64>,
+    /// The build has so many units that those alone keep a large machine busy.
+    pub is_one_of_many: bool,
     pub only: Option<BTreeSet<String>>,
     pub instances: Vec<String>,
     pub constants: Vec<String>,

@@ -14,6 +14,7 @@ mod shard;
 mod sharing;
 mod summary;
 mod uncut;
+mod weight;
 
 pub(crate) use blockers::{Blocker, SplitError};
 pub(crate) use hidden_effects::hidden_effect;

@@ -5,26 +5,23 @@
 //! holds it, and kernels with like names, which tend to share helpers, stay together.
 
 use super::sharing::{Member, Sharing};
+use super::weight::{OwnCode, ParsedTokens, SHARD_WEIGHT};
 use crate::config::Unit;
 use crate::cpp::words::word;
-use crate::cpp::{Kept, Source};
 use crate::signatures::{PreprocessedByArch, SignaturesByArch};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The weight that one shard may have. Each shard costs a start of cicc and ptxas for every target.
-const SHARD_WEIGHT: u64 = 32_000;
-/// With this many tokens of library code to parse again, a shard must weigh as much more to pay.
-const LIBRARY_TOKENS: u64 = 1 << 16;
+/// A shard with this many tokens in all takes the front end about as long as its kernels take to compile.
+/// Thrust, CUB's device-wide algorithms and CUTLASS have more, and cuBLAS's headers or one block-wide
+/// algorithm of CUB fewer.
+const SLOW_TO_PARSE_TOKENS: u64 = 1 << 19;
+/// Each part of a template instantiates its helpers again. For each this many tokens of those, a part
+/// needs one more instantiation to pay.
+const TOKENS_PER_INSTANTIATION: u64 = 1 << 17;
 /// The most shards that one template is divided into.
 const MAX_PARTS: u64 = 8;
 /// A template with more instantiations than this is divided into half as many.
 const MANY_INSTANTIATIONS: u64 = 256;
-/// What each kernel weighs besides its tokens.
-const KERNEL_WEIGHT: u64 = 150;
-/// The same for a kernel of CUB or Thrust, whose code is not counted.
-const LIBRARY_KERNEL_WEIGHT: u64 = 2 * SHARD_WEIGHT;
-/// Unrolling doubles a kernel's weight where its tokens times its `#pragma unroll`s come to this.
-const UNROLL_SCALE: u64 = 16_000;
 
 /// The kernels with one unqualified name: overloads, or the instantiations of a template.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +31,8 @@ struct KernelGroup {
     count: u64,
     /// Its instantiations can go into different shards.
     is_divisible: bool,
+    /// The tokens of the user's code that one of them needs.
+    tokens: u64,
     /// It is compiled even if no other kernel needs it.
     is_wanted: bool,
 }
@@ -68,6 +67,7 @@ pub(crate) struct Planner {
     groups: BTreeMap<String, KernelGroup>,
     shard_weight: u64,
     kernels_per_shard: Option<u64>,
+    is_slow_to_parse: bool,
 }
 
 impl Planner {
@@ -87,19 +87,37 @@ impl Planner {
             for (index, kernel) in source.kernels() {
                 let Some(&count) = counts.get(&kernel.name[..]) else { continue };
                 let group = groups.entry(kernel.name.clone()).or_default();
-                group.weight = group.weight.max(weight(source, index) * count);
+                let code = OwnCode::of(source, index);
+                group.weight = group.weight.max(code.weight() * count);
+                group.tokens = group.tokens.max(code.tokens);
                 group.count = group.count.max(count);
                 group.is_divisible |= kernel.is_template;
                 group.is_wanted = unit.wants(&kernel.name);
             }
         }
         // The highest architecture's text stands for all, so that weights do not depend on the targets.
-        let scale = preprocessed.sources().next_back().map_or(1, |(_, source)| scale(source));
+        let highest = preprocessed.sources().next_back();
+        let parsed = highest.map(|(_, source)| ParsedTokens::of(source)).unwrap_or_default();
+        let is_slow_to_parse = parsed.all >= SLOW_TO_PARSE_TOKENS;
+        // Shards of such a file only pay on cores that would be idle, and many files leave none.
+        let stays_whole = is_slow_to_parse && unit.is_one_of_many;
         Self {
             groups,
-            shard_weight: scale * SHARD_WEIGHT,
-            kernels_per_shard: unit.kernels_per_shard,
+            shard_weight: parsed.scale() * SHARD_WEIGHT,
+            kernels_per_shard: unit.kernels_per_shard.or(stays_whole.then_some(u64::MAX)),
+            is_slow_to_parse,
         }
+    }
+
+    /// Whether each run of the front end takes seconds, however few kernels it compiles.
+    pub fn is_slow_to_parse(&self) -> bool {
+        self.is_slow_to_parse
+    }
+
+    /// Whether `shards` are worth the check of the uncut file, which is one more run of the front end.
+    /// Several are, and so is one that is quick to parse and can share its PTX among the `archs`.
+    pub fn cut_pays(&self, shards: &[Shard], archs: usize) -> bool {
+        shards.len() > 1 || (shards.len() == 1 && archs > 1 && !self.is_slow_to_parse)
     }
 
     /// The same, but with `false` it puts all kernels into one shard.
@@ -119,6 +137,7 @@ impl Planner {
             names.push(name);
             sum.weight += group.weight;
             sum.count += group.count;
+            sum.tokens = sum.tokens.max(group.tokens);
             sum.is_divisible = group.is_divisible && !sharing.shares_something(&member);
             sum.is_wanted |= group.is_wanted || sharing.shows_alignment(&member);
         }
@@ -143,7 +162,11 @@ impl Planner {
             let most_parts = if count > MANY_INSTANTIATIONS { MAX_PARTS / 2 } else { MAX_PARTS };
             let parts = match range {
                 [leaf] if leaf.group.is_divisible => {
-                    1 << needed.min(count).clamp(1, most_parts).ilog2()
+                    let least_per_part = match self.kernels_per_shard {
+                        Some(_) => 1,
+                        None => 1 + leaf.group.tokens / TOKENS_PER_INSTANTIATION,
+                    };
+                    1 << needed.min(count / least_per_part).clamp(1, most_parts).ilog2()
                 }
                 _ => 1,
             };
@@ -169,28 +192,6 @@ impl Planner {
     }
 }
 
-/// A guess at the time that the item `kernel` takes to compile.
-fn weight(source: &Source, kernel: usize) -> u64 {
-    let code = source.own_code(kernel);
-    let tokens: u64 = code.iter().map(|&index| source.items[index].tokens as u64).sum();
-    let unrolls: u64 = code.iter().map(|&index| source.unrolls(index) as u64).sum();
-    // Unrolled loops multiply each other, and the more so the more code is in them.
-    let tenths = (10 * unrolls * tokens / UNROLL_SCALE).min(20);
-    let base = if source.items[kernel].is_library { LIBRARY_KERNEL_WEIGHT } else { KERNEL_WEIGHT };
-    base + tokens + tokens * tenths.pow(3) / 1000
-}
-
-/// How many times the usual weight the shards of `source` need, to pay for the library code that
-/// each parses. It is a power of two, so that edits seldom change it.
-fn scale(source: &Source) -> u64 {
-    let kernels = Vec::from_iter(source.kernels().map(|(index, _)| index));
-    let kept = source.select(source.instantiators(&kernels), |_| true);
-    let library =
-        source.items.iter().zip(kept).filter(|(it, kept)| it.is_library && *kept == Kept::Defined);
-    let tokens: u64 = library.map(|(item, _)| item.tokens as u64).sum();
-    (tokens / LIBRARY_TOKENS + 1).next_power_of_two()
-}
-
 /// The way to a kernel in the trie: the bits of a hash of each word of its name.
 fn path(name: &str) -> Vec<u64> {
     // FNV gives words that differ in their last letter nearly the same high bits.
@@ -214,10 +215,29 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     fn plan(weights: &BTreeMap<String, u64>) -> Vec<Shard> {
-        let group = |weight| KernelGroup { weight, count: 1, is_divisible: false, is_wanted: true };
+        let group =
+            |weight| KernelGroup { weight, count: 1, is_wanted: true, ..Default::default() };
         let groups = weights.iter().map(|(name, &weight)| (name.clone(), group(weight))).collect();
-        Planner { groups, shard_weight: SHARD_WEIGHT, kernels_per_shard: None }
-            .plan(&Sharing::default())
+        planner(groups).plan(&Sharing::default())
+    }
+
+    fn planner(groups: BTreeMap<String, KernelGroup>) -> Planner {
+        Planner {
+            groups,
+            shard_weight: SHARD_WEIGHT,
+            kernels_per_shard: None,
+            is_slow_to_parse: false,
+        }
+    }
+
+    #[test]
+    fn a_template_with_heavy_helpers_has_several_instantiations_in_each_part() {
+        let parts = |count, tokens| {
+            let weight = count * SHARD_WEIGHT;
+            let group = KernelGroup { weight, count, tokens, is_divisible: true, is_wanted: true };
+            planner([("k".to_owned(), group)].into()).plan(&Sharing::default()).len()
+        };
+        assert_eq!([parts(5, 1000), parts(5, 700_000), parts(48, 700_000)], [4, 1, 8]);
     }
 
     proptest! {

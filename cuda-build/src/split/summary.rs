@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const CONSTANT_BANK_BYTES: usize = 64 << 10;
 
 /// The facts that a plan and its shards depend on. Edits seldom change them.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileSummary {
     pub sharing: Sharing,
     /// The alignment of dynamic shared memory, on the architectures that have any.
