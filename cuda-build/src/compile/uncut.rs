@@ -16,7 +16,7 @@ pub(super) fn build(job: &CudaJob, priority: u64) -> Result<(CompiledFile, Refer
     let runs = parallel_map(&Vec::from_iter(job.sources()), session.width(), |&(arch, source)| {
         let plan = session.plan(unit, arch)?;
         let output = session.compile(Stage::Compile, label.on(arch), &plan, source.uncut())?;
-        let reference = UncutReference::new(session.lowered(&output), &output.log);
+        let reference = UncutReference::new(session.declarations(&output), &output.log);
         let module = ptx::Module::parse(&output.ptx).map_err(|error| {
             Error::toolkit(format!("cannot read the PTX of {}", job.title)).because(error)
         })?;

@@ -14,5 +14,5 @@ pub use cubin::exercise_cubin;
 pub(crate) use host_object::{Export, HostObject};
 #[cfg(fuzzing)]
 pub use lowered::exercise_lowered;
-pub(crate) use lowered::{Divergence, EntityKind, Lowered, UnreadableLowered};
+pub(crate) use lowered::{Asserts, Divergence, EntityKind, Lowered, UnreadableLowered};
 pub(crate) use stub::registered_kernels;

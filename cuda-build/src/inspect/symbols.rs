@@ -17,7 +17,7 @@ const UNSTABLE: [&str; 4] = ["_GLOBAL__N_", "_INTERNAL_", "THRUST_", "CUB_"];
 pub(crate) fn identity(symbol: &str) -> String {
     let mut stable = String::new();
     let mut rest = without_file(symbol);
-    while let Some(at) = UNSTABLE.iter().filter_map(|mark| rest.find(mark)).min() {
+    while let Some(at) = find_unstable(rest.as_bytes()) {
         // The source is always named `kernels.cu`, which keeps these parts under 100 bytes.
         let part =
             at.checked_sub(2).and_then(|start| Some((start, component(rest.get(start..)?)?)));
@@ -35,6 +35,25 @@ pub(crate) fn identity(symbol: &str) -> String {
         rest = after;
     }
     stable + rest
+}
+
+/// Where the first of [`UNSTABLE`] starts. One plain loop, since a CUTLASS file has tens of megabytes of symbols.
+fn find_unstable(symbol: &[u8]) -> Option<usize> {
+    let mut rest = symbol;
+    while let [_, tail @ ..] = rest {
+        let may_be = matches!(
+            rest,
+            [b'_', b'G', b'L', ..]
+                | [b'_', b'I', b'N', b'T', ..]
+                | [b'T', b'H', ..]
+                | [b'C', b'U', ..]
+        );
+        if may_be && UNSTABLE.iter().any(|mark| rest.starts_with(mark.as_bytes())) {
+            return Some(symbol.len() - rest.len());
+        }
+        rest = tail;
+    }
+    None
 }
 
 /// The names in `_ZN2ns4nameE` or `_Z4name`, up to any template arguments. Other symbols are one name.

@@ -11,6 +11,6 @@ mod timings;
 pub(crate) use once::OnceMap;
 pub(crate) use parallel::{join, parallel_map, try_parallel_map};
 pub(crate) use process::{ProcessOutput, Scheduler, Streams};
-pub(crate) use slots::JobSlots;
+pub(crate) use slots::{JobSlot, JobSlots};
 pub(crate) use timings::{LONG, Label, Observer, URGENT};
 pub use timings::{Progress, Stage, Step, Timings};

@@ -90,14 +90,27 @@ impl Scheduler {
         command: &mut Command,
         streams: Streams,
     ) -> Result<ProcessOutput> {
+        self.run_in(Vec::new(), stage, label, command, streams)
+    }
+
+    /// As [`run`](Self::run), for a tool with one thread for each of the slots that are `held` already.
+    pub fn run_in<'a>(
+        &'a self,
+        mut held: Vec<JobSlot<'a>>,
+        stage: Stage,
+        label: Label,
+        command: &mut Command,
+        streams: Streams,
+    ) -> Result<ProcessOutput> {
         let mut step = label.step(stage);
         self.reaper.adopt(command);
         loop {
-            let slot = self.slots.acquire(label.priority);
+            let slot = held.pop().unwrap_or_else(|| self.slots.acquire(label.priority));
             self.unless_cancelled()?;
             self.report(Progress::Started(&step));
             let started = Instant::now();
             let (status, log) = self.supervise(command, streams, &step, &slot)?;
+            held.clear();
             step.time = started.elapsed();
             self.steps.lock().unwrap().push(step.clone());
             let log = String::from_utf8_lossy(&log).into_owned();

@@ -83,6 +83,15 @@ impl JobSlots {
         }
     }
 
+    /// Waits for one slot, and adds others that are idle right now, up to `most` in all.
+    pub fn acquire_up_to(&self, priority: u64, most: usize) -> Vec<JobSlot<'_>> {
+        let idle = std::iter::from_fn(|| {
+            let ticket = self.state.lock().unwrap().take_idle()?;
+            Some(JobSlot { slots: self, ticket })
+        });
+        [self.acquire(priority)].into_iter().chain(idle).take(most).collect()
+    }
+
     fn update(&self, change: impl FnOnce(&mut SlotState)) {
         let mut state = self.state.lock().unwrap();
         change(&mut state);
@@ -110,6 +119,23 @@ impl SlotState {
         if let Some(tokens) = &mut self.tokens {
             tokens.truncate(self.running.len().saturating_sub(1));
         }
+    }
+
+    /// The ticket of a slot that nothing waits for, if there is one.
+    fn take_idle(&mut self) -> Option<u64> {
+        if !self.waiting.is_empty() || self.running.len() >= self.limit {
+            return None;
+        }
+        if let Some(tokens) = &mut self.tokens {
+            tokens.push(JOBSERVER.as_ref()?.try_acquire().ok()??);
+        }
+        let ticket = self.has_room().then(|| {
+            self.tickets += 1;
+            self.running.insert(self.tickets);
+            self.tickets
+        });
+        self.dispatch();
+        ticket
     }
 
     fn has_room(&self) -> bool {
@@ -145,6 +171,17 @@ impl Drop for JobSlot<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_job_gets_only_the_slots_that_are_idle() {
+        let slots = JobSlots::new(4).unwrap();
+        // The test may run under a jobserver, whose tokens it cannot count on.
+        slots.state.lock().unwrap().tokens = None;
+        let other = slots.acquire(0);
+        assert_eq!(slots.acquire_up_to(0, 8).len(), 3);
+        drop(other);
+        assert_eq!(slots.acquire_up_to(0, 2).len(), 2);
+    }
 
     #[test]
     fn the_most_urgent_waiter_starts_first() {

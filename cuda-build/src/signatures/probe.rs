@@ -37,7 +37,8 @@ pub(super) fn run(
         let probed = Probed::read(&output.ptx).map_err(|why| {
             Error::toolkit(format!("cannot read the signatures of {title}")).because(why)
         })?;
-        let lowered = (extent < Extent::Everything).then(|| Arc::new(session.lowered(&output)));
+        let lowered =
+            (extent < Extent::Everything).then(|| Arc::new(session.declarations(&output)));
         Ok(Answer { probed, lowered })
     };
     let ask = |extent| {

@@ -8,7 +8,7 @@ use super::{Blocker, Shard, SplitError};
 use crate::config::Unit;
 use crate::cpp::{Body, CutText, Kept, KernelDefinition, Lines, Source, find};
 use crate::error::Result;
-use crate::inspect::{Lowered, UnreadableLowered, symbols};
+use crate::inspect::{Asserts, Lowered, UnreadableLowered, symbols};
 use crate::scheduler::{Label, Stage, parallel_map};
 use crate::signatures::PreprocessedByArch;
 
@@ -215,6 +215,11 @@ impl Shard {
 }
 
 impl ShardPtx {
+    /// Whether its code can still fail an `assert`. The toolkit's function for that is `__assertfail`.
+    pub(super) fn asserts(&self) -> Asserts {
+        if find(&self.text, b"__assert").is_some() { Asserts::Kept } else { Asserts::Removed }
+    }
+
     /// Its text in a file whose dynamic shared memory has the alignment `align`. ptxas rounds the
     /// static shared memory of every kernel in a module to that, also for an array that none uses.
     pub fn text_with(&self, align: Option<usize>) -> Vec<u8> {

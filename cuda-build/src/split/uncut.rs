@@ -26,6 +26,7 @@ impl<'a> UncutFile<'a> {
     /// Checks that `ptx` has the kernels and variables of `shard`, each as the uncut file has it.
     pub fn check(&self, shard: &Shard, ptx: &ShardPtx) -> Result<(), Blocker> {
         let cut = ptx.lowered.as_ref().map_err(|why| Blocker::UnreadableLowered(*why))?;
+        let asserts = ptx.asserts();
         // A part of a template has stubs for the instantiations of the other parts.
         let is_there = |it: &String| {
             ptx.kernels.contains(it) || (shard.part.count > 1 && cut.kernels.contains_key(it))
@@ -40,7 +41,9 @@ impl<'a> UncutFile<'a> {
                 .iter()
                 .filter(|it| it.is_global() && shard.globals.contains(&it.symbol));
             let symbols = ptx.kernels.iter().chain(globals.map(|it| &it.symbol));
-            uncut.same_code(cut, symbols.map(String::as_str)).map_err(Blocker::Diverges)?;
+            uncut
+                .same_code(cut, symbols.map(String::as_str), asserts)
+                .map_err(Blocker::Diverges)?;
         }
         Ok(())
     }

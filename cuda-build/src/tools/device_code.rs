@@ -1,6 +1,7 @@
 //! The three steps from preprocessed text to a fatbin: cicc, ptxas and fatbinary.
 
 use super::Session;
+use super::ptxas_threads::hide_thread_count;
 use super::run::{OutputFiles, ToolRun};
 use crate::error::Result;
 use crate::inspect::{Lowered, UnreadableLowered};
@@ -80,6 +81,13 @@ impl Session<'_> {
         self.cached(("lowered", device_file, stub_file), || Lowered::read(device_file, stub_file))
     }
 
+    /// As much of that outline as shows signatures.
+    pub fn declarations(&self, output: &FrontEndOutput) -> Result<Lowered, UnreadableLowered> {
+        let FrontEndOutput { device_file, stub_file, .. } = output;
+        let read = || Lowered::read_declarations(device_file, stub_file);
+        self.cached(("declarations", device_file, stub_file), read)
+    }
+
     /// Makes machine code. For PTX as the target, ptxas only checks it.
     pub fn assemble(
         &self,
@@ -93,6 +101,8 @@ impl Session<'_> {
         args.retain(|arg| !arg.starts_with("-arch="));
         args.insert(0, format!("-arch={code}"));
         let writes_cubin = matches!(code, Code::Machine(_));
+        let threads = self.thread_option(plan, ptx).filter(|_| writes_cubin);
+        args.extend(threads.clone());
         let run = ToolRun {
             stage: Stage::Assemble,
             tool,
@@ -105,10 +115,11 @@ impl Session<'_> {
             suits_sccache: writes_cubin,
         };
         let mut output = self.run(label, run)?;
-        Ok(PtxasOutput {
-            cubin: output.files.remove(OUTPUT_FILE).unwrap_or_default(),
-            log: output.log,
-        })
+        let mut cubin = output.files.remove(OUTPUT_FILE).unwrap_or_default();
+        if threads.is_some() {
+            hide_thread_count(&mut cubin);
+        }
+        Ok(PtxasOutput { cubin, log: output.log })
     }
 
     /// Makes a compressed fatbin of `entries`.

@@ -10,6 +10,7 @@ mod nvvm;
 mod object_job;
 pub(crate) mod own_headers;
 mod preprocess;
+mod ptxas_threads;
 mod run;
 mod session;
 

@@ -79,12 +79,18 @@ impl Session<'_> {
         let launcher = self
             .sccache()
             .filter(|_| run.suits_sccache && root.is_none() && !run.tool.is_wrapped());
+        // The number of threads is no part of our key, but would be of sccache's.
+        let slots = match launcher {
+            None => self.share_out_threads(label, &mut run.args),
+            Some(_) => Vec::new(),
+        };
         let mut command = run.tool_env.command(launcher.unwrap_or(&run.tool.program), self.env);
         command.args(launcher.map(|_| &run.tool.program)).current_dir(root.unwrap_or(dir));
         // Bare names keep the folder out of sccache's keys, and away from fatbinary, which splits at commas.
         let prefix = if root.is_some() { dir.join("").into() } else { OsString::new() };
         command.args(run.args.iter().map(|arg| with_prefix(arg, &prefix)));
-        let finished = self.scheduler.run(run.stage, label, &mut command, Streams::default())?;
+        let finished =
+            self.scheduler.run_in(slots, run.stage, label, &mut command, Streams::default())?;
         if !finished.success {
             return Err(failure(label, &finished.log));
         }

@@ -1,6 +1,6 @@
 //! Holds what the front end made of a cut text against what it made of the uncut one.
 
-use super::{EntityKind, Fingerprint, Lowered, is_numbered};
+use super::{ASSERT_FAIL, EntityKind, Fingerprint, Lowered, is_numbered};
 use crate::inspect::symbols::CONSTANT;
 use std::collections::BTreeMap;
 
@@ -13,6 +13,16 @@ pub(crate) enum Divergence {
     SharedMemoryOrder,
 }
 
+/// What became of the `assert`s of a cut text.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Asserts {
+    /// One may be in its code, with its message.
+    Kept,
+    /// The optimiser removed them all. A message names its function's template arguments with whichever
+    /// typedefs first instantiated it, so it can differ in a shard; but nothing reads it then.
+    Removed,
+}
+
 /// Pairs the entities of two translation units, starting from some that have one name.
 struct Walk<'a> {
     uncut: &'a Lowered,
@@ -22,6 +32,7 @@ struct Walk<'a> {
     /// The same from `cut` to `uncut`.
     originals: BTreeMap<usize, usize>,
     pending: Vec<(usize, usize)>,
+    asserts: Asserts,
 }
 
 impl Lowered {
@@ -30,8 +41,13 @@ impl Lowered {
         &self,
         cut: &Self,
         symbols: impl IntoIterator<Item = &'a str>,
+        asserts: Asserts,
     ) -> Result<(), Divergence> {
         let mut walk = Walk::new(self, cut);
+        // A file that defines the function can do anything with a message.
+        if !cut.entities.iter().any(|it| it.symbol == ASSERT_FAIL && it.definition.is_some()) {
+            walk.asserts = asserts;
+        }
         let cut_variables = cut.variables();
         let own_variables = self.variables();
         for symbol in symbols {
@@ -100,6 +116,7 @@ impl<'a> Walk<'a> {
             partners: BTreeMap::new(),
             originals: BTreeMap::new(),
             pending: Vec::new(),
+            asserts: Asserts::Kept,
         }
     }
 
@@ -156,7 +173,9 @@ impl<'a> Walk<'a> {
         if first.hash != second.hash || first.uses.len() != second.uses.len() {
             return Err(self.divergence(index));
         }
-        first.uses.iter().zip(&second.uses).try_for_each(|(&a, &b)| self.pair(a, b))
+        let compares_texts = self.asserts == Asserts::Kept;
+        let texts = first.assert_texts.iter().zip(&second.assert_texts).filter(|_| compares_texts);
+        first.uses.iter().zip(&second.uses).chain(texts).try_for_each(|(&a, &b)| self.pair(a, b))
     }
 
     fn divergence(&self, index: usize) -> Divergence {
@@ -171,7 +190,10 @@ impl<'a> Walk<'a> {
 #[cfg(fuzzing)]
 pub fn exercise_lowered(text: &[u8]) {
     if let Ok(lowered) = Lowered::read(text, text) {
-        assert_eq!(lowered.same_code(&lowered, lowered.kernels.keys().map(String::as_str)), Ok(()));
+        assert_eq!(
+            lowered.same_code(&lowered, lowered.kernels.keys().map(String::as_str), Asserts::Kept),
+            Ok(())
+        );
         assert_eq!(lowered.same_declarations(&lowered), Ok(()));
     }
 }

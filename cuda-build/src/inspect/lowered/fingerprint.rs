@@ -1,7 +1,7 @@
 //! Hashes one declaration of lowered C. The loop avoids calls: it sees megabytes in unoptimised build scripts.
 
-use super::{Fingerprint, is_numbered};
-use crate::cpp::lexer::Token;
+use super::{ASSERT_FAIL, Fingerprint, is_numbered};
+use crate::cpp::lexer::{Token, group_end};
 use crate::cpp::words::*;
 use crate::inspect::symbols;
 use std::collections::HashMap;
@@ -29,6 +29,7 @@ pub(super) enum Piece {
 /// Sets the tags of records and enums apart from other names, as C does.
 pub(super) const TAG: Word = 0x5555;
 
+const ASSERT_CALL: Word = word(ASSERT_FAIL.as_bytes());
 const RESTRICT: Word = word(b"__restrict__");
 const BY_VALUE: Word = word(b"__val_param");
 
@@ -141,6 +142,8 @@ pub(super) fn add(
     // Whether a name here is being declared, as after `int *`.
     let mut follows_type = false;
     let mut is_extern = false;
+    // The place of the last argument in the latest call for a failed `assert`.
+    let mut assert_text = usize::MAX;
     let final_braces = tokens.iter().rposition(|it| it.word != CLOSE_BRACE).map_or(0, |at| at + 1);
     for (at, token) in tokens.iter().enumerate() {
         let before = if at == 0 { END } else { tokens[at - 1].word };
@@ -185,7 +188,16 @@ pub(super) fn add(
                 }
                 follows_type =
                     key != token.word || matches!(named, Some(Named::Type(_) | Named::Alias(_)));
+                if token.word == ASSERT_CALL && named.is_some() {
+                    assert_text = group_end(tokens, at + 1) - 2;
+                }
                 match named {
+                    Some(Named::Value(index))
+                        if at == assert_text && before == COMMA && is_numbered(name) =>
+                    {
+                        part.assert_texts.push(*index);
+                        out.words.push(ASSERT_CALL);
+                    }
                     Some(Named::Value(index) | Named::Type(index)) => out.push_entity(*index),
                     Some(Named::Alias(pieces)) => out.push_type(pieces),
                     None if !is_member && is_generated(name) => _ = out.push_number(key, false),

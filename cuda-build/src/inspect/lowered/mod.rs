@@ -8,13 +8,16 @@ mod compare;
 mod fingerprint;
 mod reader;
 
-pub(crate) use compare::Divergence;
 #[cfg(fuzzing)]
 pub use compare::exercise_lowered;
+pub(crate) use compare::{Asserts, Divergence};
 
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+
+/// The function that a failed `assert` calls.
+const ASSERT_FAIL: &str = "__assert_fail";
 
 /// The outline of one translation unit.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -78,6 +81,10 @@ struct Fingerprint {
     hash: u64,
     /// The entities, in the order of their first uses.
     uses: Vec<usize>,
+    /// The strings in which its `assert`s name their function, as `__PRETTY_FUNCTION__` spells it. They
+    /// are not among `uses`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    assert_texts: Vec<usize>,
 }
 
 impl Entity {
@@ -94,7 +101,8 @@ impl Entity {
 
     /// The places in [`Lowered::entities`] of those that it names.
     pub fn uses(&self) -> impl Iterator<Item = usize> {
-        let definition = self.definition.iter().flat_map(|it| &it.uses);
+        let definition =
+            self.definition.iter().flat_map(|it| it.uses.iter().chain(&it.assert_texts));
         self.declaration.uses.iter().chain(definition).copied()
     }
 }

@@ -21,13 +21,65 @@ struct LoweredItem {
     is_definition: bool,
 }
 
+/// An item in its translation unit.
+struct PlacedItem {
+    item: LoweredItem,
+    /// The place in [`Lowered::entities`] of what it declares.
+    entity: usize,
+    /// The hash of the pragmas that act on it.
+    pragmas: u64,
+}
+
+/// A translation unit, divided into items.
+struct DividedUnit<'a> {
+    text: &'a [u8],
+    tokens: Vec<Token>,
+    names: Names,
+    items: Vec<PlacedItem>,
+}
+
 impl Lowered {
     /// Reads the device file and the stub file that cicc wrote. A form that is not known is an error.
     pub fn read(text: &[u8], stub_file: &[u8]) -> Result<Self, UnreadableLowered> {
+        let (mut lowered, unit) = Self::divide(text, stub_file)?;
+        unit.items.iter().for_each(|item| lowered.fingerprint(&unit, item));
+        Ok(lowered)
+    }
+
+    /// As [`read`](Self::read), but only as far as [`same_declarations`](Self::same_declarations) looks.
+    /// That is a small part of a file with many templates.
+    pub fn read_declarations(text: &[u8], stub_file: &[u8]) -> Result<Self, UnreadableLowered> {
+        let (mut lowered, unit) = Self::divide(text, stub_file)?;
+        let mut unread = vec![Vec::new(); lowered.entities.len()];
+        unit.items.iter().for_each(|placed| unread[placed.entity].push(placed));
+        let variables = lowered.entities.iter().enumerate();
+        let variables = variables.filter(|(_, it)| it.kind == EntityKind::Variable);
+        let mut pending = Vec::from_iter(variables.map(|(index, _)| index));
+        pending.extend(lowered.kernels.values().chain(lowered.enums.values()));
+        while let Some(index) = pending.pop() {
+            let items = std::mem::take(&mut unread[index]);
+            let is_kernel = lowered.entities[index].kind == EntityKind::Kernel;
+            for placed in items.iter().filter(|it| !(is_kernel && it.item.is_definition)) {
+                lowered.fingerprint(&unit, placed);
+            }
+            if !items.is_empty() {
+                pending.extend(lowered.entities[index].uses());
+            }
+        }
+        // Their symbols would be most of what is cached.
+        let unreached = lowered.entities.iter_mut().zip(unread).filter(|(_, it)| !it.is_empty());
+        unreached.for_each(|(entity, _)| entity.symbol = String::new());
+        Ok(lowered)
+    }
+
+    /// The entities of `text` without their fingerprints, and what those are made from.
+    fn divide<'a>(
+        text: &'a [u8],
+        stub_file: &[u8],
+    ) -> Result<(Self, DividedUnit<'a>), UnreadableLowered> {
         let tokens = lex(text, Directives::Whole).tokens;
         let mut lowered = Self { launch_stubs: launch_stubs(stub_file), ..Self::default() };
         let mut names = Names::default();
-        // Each item with its entity, and the hash of the pragmas that act on it.
         let mut items = Vec::new();
         let mut packing = 0;
         let mut pragmas = 0;
@@ -54,33 +106,43 @@ impl Lowered {
                     names.insert(tokens[item.name].word, Named::Alias(pieces));
                     continue;
                 }
+                let known = lowered.entities.len();
                 let entity = lowered.declare(text, &tokens, &item, &mut names)?;
-                items.push((std::mem::take(&mut pragmas) ^ packing.rotate_left(1), entity, item));
+                // cicc declares an unused variable for each empty parameter pack that a constant expression
+                // meets, all under the pack's name. How often says nothing.
+                let repeats = |earlier: &PlacedItem| {
+                    earlier.entity == entity
+                        && earlier.item.text(text, &tokens) == item.text(text, &tokens)
+                };
+                let may_repeat = entity < known && item.kind == EntityKind::Variable;
+                if may_repeat && !item.is_definition && items.iter().rev().any(repeats) {
+                    continue;
+                }
+                if item.is_definition && lowered.entities[entity].kind == EntityKind::Kernel {
+                    lowered.kernels.insert(lowered.entities[entity].symbol.clone(), entity);
+                }
+                let pragmas = std::mem::take(&mut pragmas) ^ packing.rotate_left(1);
+                items.push(PlacedItem { item, entity, pragmas });
             }
         }
-        for (pragmas, index, item) in items.iter().filter(|(.., it)| it.is_definition || !it.is_tag)
-        {
-            let entity = &mut lowered.entities[*index];
-            let part = match item.is_definition {
-                true => entity.definition.get_or_insert_default(),
-                false => &mut entity.declaration,
-            };
-            part.hash ^= pragmas;
-            // A kernel's prototype stands for its signature, of which launch bounds are no part.
-            let is_signature = entity.kind == EntityKind::Kernel && !item.is_definition;
-            let start = if is_signature { item.name } else { item.tokens.start };
-            fingerprint::add(
-                part,
-                text,
-                &tokens[start..item.tokens.end],
-                item.name - start,
-                &names,
-            );
-            if item.is_definition && entity.kind == EntityKind::Kernel {
-                lowered.kernels.insert(entity.symbol.clone(), *index);
-            }
-        }
-        Ok(lowered)
+        Ok((lowered, DividedUnit { text, tokens, names, items }))
+    }
+
+    /// Adds an item to the fingerprints of its entity.
+    fn fingerprint(&mut self, unit: &DividedUnit, placed: &PlacedItem) {
+        let item = &placed.item;
+        let entity = &mut self.entities[placed.entity];
+        let part = match item.is_definition {
+            true => entity.definition.get_or_insert_default(),
+            false if item.is_tag => return,
+            false => &mut entity.declaration,
+        };
+        part.hash ^= placed.pragmas;
+        // A kernel's prototype stands for its signature, of which launch bounds are no part.
+        let is_signature = entity.kind == EntityKind::Kernel && !item.is_definition;
+        let start = if is_signature { item.name } else { item.tokens.start };
+        let tokens = &unit.tokens[start..item.tokens.end];
+        fingerprint::add(part, unit.text, tokens, item.name - start, &unit.names);
     }
 
     /// The entity that `item` declares, which is added if it is new.
@@ -130,6 +192,10 @@ impl Lowered {
 }
 
 impl LoweredItem {
+    fn text<'a>(&self, text: &'a [u8], tokens: &[Token]) -> &'a [u8] {
+        &text[tokens[self.tokens.start].span().start..tokens[self.tokens.end - 1].span().end]
+    }
+
     fn alias(&self, tokens: &[Token], names: &Names) -> Option<Vec<Piece>> {
         let is_simple =
             tokens[self.tokens.start].word == TYPEDEF && self.name + 2 == self.tokens.end;

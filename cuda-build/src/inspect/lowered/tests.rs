@@ -16,7 +16,7 @@ fn with_kernel(declarations: &str, body: &str) -> String {
 
 fn is_same(uncut: [&str; 2], cut: [&str; 2]) -> bool {
     let uncut = read(&with_kernel(uncut[0], uncut[1]));
-    uncut.same_code(&read(&with_kernel(cut[0], cut[1])), ["k"]).is_ok()
+    uncut.same_code(&read(&with_kernel(cut[0], cut[1])), ["k"], Asserts::Kept).is_ok()
 }
 
 #[test]
@@ -117,4 +117,41 @@ fn any_difference_in_what_a_kernel_uses_counts() {
     ] {
         assert!(is_same(uncut, uncut) && !is_same(uncut, cut), "{uncut:?}");
     }
+}
+
+#[test]
+fn the_text_of_an_assert_counts_unless_nothing_can_read_it() {
+    let compare = |callee: &str, body: &str, asserts| {
+        let file = |name: &str| {
+            let declarations = format!(
+                "___device__(extern) void __assert_fail(const char *, const char *){callee}\n\
+                 static __device__ const char __T1[] = \"{name}\";"
+            );
+            read(&with_kernel(&declarations, body))
+        };
+        file("int").same_code(&file("signed int"), ["k"], asserts).is_ok()
+    };
+    let call = "__assert_fail(((const char *)\"false\"), __T1);";
+    assert!(compare(";", call, Asserts::Removed));
+    assert!(!compare(";", call, Asserts::Kept));
+    assert!(!compare("{}", call, Asserts::Removed));
+    assert!(!compare(";", &format!("{call} *p = __T1[0];"), Asserts::Removed));
+}
+
+#[test]
+fn declarations_alone_show_another_signature_and_no_other_body() {
+    let file = |field: &str, packs: usize, body: &str| {
+        let packs = "static __device__ __T9 rest;\n".repeat(packs);
+        let text = format!(
+            "struct Inner {{ {field} x; }};\nstruct S {{ struct Inner *inner; }};\n{packs}\
+             __global__ extern void k(struct S);\n__global__ void k(struct S s) {{ {body} }}"
+        );
+        Lowered::read_declarations(text.as_bytes(), b"").unwrap()
+    };
+    let uncut = file("int", 3, "s.inner->x = 1;");
+    assert_eq!(uncut.same_declarations(&file("int", 1, "")), Ok(()));
+    assert_eq!(
+        uncut.same_declarations(&file("float", 3, "")),
+        Err(Divergence::Entity("Inner".to_owned()))
+    );
 }

@@ -4,6 +4,7 @@
 mod cache;
 mod candle;
 mod cargo;
+mod cost;
 mod cuda_libraries;
 mod diagnostics;
 mod files;
