@@ -109,6 +109,12 @@ fn add_sources(stage: &Path, sets: &[sets::Name]) -> Result<()> {
         let to = stage.join(format!("corpus/{name}-{version}/{folder}"));
         sets::copy_sources(&corpus::source(name, version)?.join(folder), &to)?;
     }
+    if sets.iter().any(|set| set.needs_cutlass()) {
+        sets::copy_sources(
+            &corpus::cutlass()?,
+            &stage.join("corpus").join(corpus::CUTLASS_FOLDER),
+        )?;
+    }
     Ok(())
 }
 

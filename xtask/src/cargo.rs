@@ -23,6 +23,20 @@ pub fn cargo() -> Command {
     command
 }
 
+/// This program, with the variables that Cargo gives a build script of the package in `dir`.
+pub fn as_build_script(dir: &Path, out_dir: &Path) -> Result<Command> {
+    let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let mut script = Command::new(std::env::current_exe()?);
+    script.current_dir(dir).envs([("CARGO_MANIFEST_DIR", dir), ("OUT_DIR", out_dir)]);
+    script.envs([
+        ("TARGET", &*triple),
+        ("HOST", &triple),
+        ("PROFILE", "release"),
+        ("OPT_LEVEL", "3"),
+    ]);
+    Ok(script)
+}
+
 pub fn run(command: &mut Command) -> Result<()> {
     let status =
         command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;

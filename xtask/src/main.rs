@@ -47,6 +47,8 @@ enum Task {
 enum Bench {
     /// Time builds
     Build(bench::Args),
+    #[command(hide = true)]
+    LibraryScript(bench::library_script::Args),
     /// Time launches, replays, allocations and copies on a GPU
     Launch(launch_bench::Args),
 }
@@ -77,6 +79,7 @@ fn main() -> Result<()> {
         Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
         Task::Differential(args) => ensure_toolkit().and_then(|()| differential::run(&args)),
         Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),
+        Task::Bench(Bench::LibraryScript(args)) => bench::library_script::run(&args),
         Task::Bench(Bench::Launch(args)) => launch_bench::run(&args),
     }
 }

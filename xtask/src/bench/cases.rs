@@ -1,12 +1,12 @@
 //! What is measured.
 
 use super::contenders::{Bench, Cache};
-use super::race::{Race, measure, median};
-use anyhow::{Result, ensure};
+use super::race::Race;
+use anyhow::Result;
 use cuda_build::model::{Arch, Code};
 use std::fs;
 
-const SM_90: [Code; 1] = [Code::Machine(Arch::new(90))];
+pub const SM_90: [Code; 1] = [Code::Machine(Arch::new(90))];
 
 pub fn one_target(bench: &Bench, race: &Race) -> Result<()> {
     let contenders = vec![
@@ -27,17 +27,29 @@ pub fn ptx(bench: &Bench, race: &Race) -> Result<()> {
     race.run("Cold, PTX for one target", vec![bench.ours(&codes, Cache::Cold), cudaforge])
 }
 
-pub fn seven_targets(bench: &Bench, race: &Race) -> Result<()> {
-    let machine = [75, 80, 86, 89, 90, 100, 120].map(|number| Code::Machine(Arch::new(number)));
-    let codes = [&machine[..], &[Code::Ptx(Arch::new(120))]].concat();
+/// Races cold builds of machine code for `archs` and of PTX for the last, and returns those targets.
+fn several_targets(bench: &Bench, race: &Race, archs: &[u16]) -> Result<Vec<Code>> {
+    let machine = archs.iter().map(|&number| Code::Machine(Arch::new(number)));
+    let codes = Vec::from_iter(machine.chain(archs.last().map(|&it| Code::Ptx(Arch::new(it)))));
+    let count = archs.len();
     let contenders = vec![
         bench.ours(&codes, Cache::Cold),
         bench.nvcc(&codes, "--threads=1".into()),
-        bench.nvcc(&codes, "--threads=7".into()),
-        bench.cmake(&codes, 7),
+        bench.nvcc(&codes, format!("--threads={count}")),
+        bench.cmake(&codes, count),
         bench.sccache(&codes, Cache::Cold),
     ];
-    race.run("Cold, seven targets", contenders)?;
+    race.run(&format!("Cold, {count} targets"), contenders)?;
+    Ok(codes)
+}
+
+pub fn six_targets(bench: &Bench, race: &Race) -> Result<()> {
+    several_targets(bench, race, &[80, 86, 89, 90, 100, 120]).map(drop)
+}
+
+pub fn seven_targets(bench: &Bench, race: &Race) -> Result<()> {
+    let seventh = if bench.set.needs_ampere { 87 } else { 75 };
+    let codes = several_targets(bench, race, &[seventh, 80, 86, 89, 90, 100, 120])?;
 
     let size = |name: &str| -> Result<u64> {
         let files = fs::read_dir(bench.dir.join(name))?
@@ -45,7 +57,7 @@ pub fn seven_targets(bench: &Bench, race: &Race) -> Result<()> {
             .filter(|file| file.path().extension() == Some("fatbin".as_ref()));
         Ok(files.flat_map(|file| file.metadata()).map(|metadata| metadata.len()).sum())
     };
-    if let (ours, Ok(nvcc)) = (size("ours")?, size("nvcc")) {
+    if let (ours @ 1.., Ok(nvcc)) = (size("ours")?, size("nvcc")) {
         println!(
             "\nFatbins: {ours} bytes, and {nvcc} from nvcc: {:.1}x",
             nvcc as f64 / ours as f64
@@ -70,48 +82,4 @@ pub fn add_target(bench: &Bench) -> Result<()> {
         report.split("\n\nSlowest").next().unwrap_or_default()
     );
     Ok(())
-}
-
-/// Edits evenly spaced kernels and helpers, one at a time, in a way that changes their code.
-pub fn edit(bench: &Bench) -> Result<()> {
-    let files = &bench.set.files[..1];
-    let path = bench.dir.join("src").join(&files[0]);
-    let original = fs::read_to_string(&path)?;
-    bench.fresh("nvcc")?;
-    let nvcc = measure(|| bench.run_nvcc(files, &SM_90, "--threads=1"))?.0;
-    bench.run_ours(files, &SM_90)?;
-    println!("\nEdits to {}, one target; nvcc takes {nvcc:.2} s", files[0]);
-    for (kind, mark) in
-        [("kernel", "extern \"C\" __global__ void"), ("helper", "\nstatic __device__ ")]
-    {
-        let body = |(at, _)| {
-            original[at..].find(['{', ';', '\\']).map(|end| at + end).filter(|&end| {
-                original[end..].starts_with('{') && original[..end].trim_end().ends_with(')')
-            })
-        };
-        let bodies: Vec<usize> = original.match_indices(mark).filter_map(body).collect();
-        ensure!(!bodies.is_empty(), "{} has no {kind} to edit", files[0]);
-        let mut times = Vec::new();
-        for &at in bodies.iter().step_by(bodies.len().div_ceil(15)) {
-            fs::write(
-                &path,
-                format!(
-                    "{} if (threadIdx.z == 77) __trap();{}",
-                    &original[..=at],
-                    &original[at + 1..]
-                ),
-            )?;
-            times.push(measure(|| bench.run_ours(files, &SM_90).map(drop))?.0);
-        }
-        let count = times.len();
-        let worst = times.iter().copied().fold(0.0, f64::max);
-        let tenfold = times.iter().filter(|&&time| time * 10.0 <= nvcc).count();
-        let middle = median(times);
-        println!(
-            "{count} {kind}s: median {middle:.2} s ({:.1}x), worst {worst:.2} s ({:.1}x), {tenfold} at 10x or better",
-            nvcc / middle,
-            nvcc / worst
-        );
-    }
-    Ok(fs::write(&path, original)?)
 }

@@ -16,6 +16,8 @@ pub struct Bench {
     pub jobs: usize,
     pub ours: PathBuf,
     pub nvcc: PathBuf,
+    /// Whether host code is compiled too, into objects.
+    pub is_library: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,23 +42,26 @@ impl Bench {
         command
     }
 
-    /// Runs `cargo kernels build`, and returns its timing report.
+    /// Runs `cargo kernels build`, or the build script of a library, and returns its timing report.
     pub fn run_ours(&self, files: &[String], codes: &[Code]) -> Result<String> {
-        let mut command = self.command(&self.ours);
-        command.env("CUDA_BUILD_CACHE", self.dir.join("cache")).args([
-            "kernels",
-            "build",
-            "--timings",
-            "--out",
-            "../ours",
-        ]);
+        let mut command;
+        if self.is_library {
+            command = crate::cargo::as_build_script(&self.dir.join("src"), &self.dir.join("ours"))?;
+            command.args(["bench", "library-script"]);
+        } else {
+            command = self.command(&self.ours);
+            command.args(["kernels", "build", "--timings", "--out", "../ours"]);
+        }
+        command.env("CUDA_BUILD_CACHE", self.dir.join("cache"));
         command.args(["--arch", &Vec::from_iter(codes.iter().map(Code::to_string)).join(";")]);
-        capture(command.args(files).arg("--").args(&self.set.flags))
+        let printed = capture(command.args(files).arg("--").args(&self.set.flags))?;
+        let is_for_cargo = |line: &&str| line.starts_with("cargo:") || line.contains(" = ");
+        Ok(printed.split_inclusive('\n').skip_while(is_for_cargo).collect())
     }
 
     pub fn ours<'a>(&'a self, codes: &'a [Code], cache: Cache) -> Contender<'a> {
         Contender {
-            name: "cargo kernels build".into(),
+            name: if self.is_library { "compile_library" } else { "cargo kernels build" }.into(),
             prepare: Box::new(move || {
                 self.fresh("ours").and(if cache == Cache::Cold {
                     self.fresh("cache")
@@ -72,12 +77,14 @@ impl Bench {
     pub fn run_nvcc(&self, files: &[String], codes: &[Code], option: &str) -> Result<()> {
         each(files, self.jobs, |file| {
             let mut command = self.command(&self.nvcc);
+            let (mode, extension) =
+                if self.is_library { ("-c", "o") } else { ("-fatbin", "fatbin") };
             command.args([
-                "-fatbin",
+                mode,
                 option,
                 file,
                 "-o",
-                &format!("../nvcc/{}.fatbin", file.replace('/', "_")),
+                &format!("../nvcc/{}.{extension}", file.replace('/', "_")),
             ]);
             capture(command.args(codes.iter().map(gencode)).args(&self.set.flags)).map(drop)
         })
@@ -105,10 +112,11 @@ impl Bench {
             let project = format!(
                 "cmake_minimum_required(VERSION 3.27)\nset(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)\n\
                  set(CMAKE_CUDA_ARCHITECTURES {})\nproject(bench CUDA)\nadd_library(kernels OBJECT {})\n\
-                 set_property(TARGET kernels PROPERTY CUDA_FATBIN_COMPILATION ON)\n\
+                 set_property(TARGET kernels PROPERTY CUDA_FATBIN_COMPILATION {})\n\
                  target_compile_options(kernels PRIVATE {flags} --threads={threads})\n",
                 Vec::from_iter(codes.iter().map(arch)).join(" "),
                 self.set.files.join(" "),
+                if self.is_library { "OFF" } else { "ON" },
             );
             fs::write(self.dir.join("src/CMakeLists.txt"), project)?;
             self.fresh("cmake")?;
@@ -130,7 +138,8 @@ impl Bench {
         }
     }
 
-    /// sccache fails on a fatbin with several targets, so it makes one file for each and is spared the packing.
+    /// sccache fails on a fatbin with several targets, so there it makes one file for each and is spared the
+    /// packing.
     pub fn sccache<'a>(&'a self, codes: &'a [Code], cache: Cache) -> Contender<'a> {
         let prepare = move || {
             self.stop_sccache();
@@ -141,23 +150,17 @@ impl Bench {
             capture(self.sccache_command().arg("--start-server")).map(drop)
         };
         let run = move || {
-            // Its machine code comes from the same PTX, which a fatbin would take at no cost.
-            let machine = || codes.iter().filter(|code| matches!(code, Code::Machine(_)));
-            let steps: Vec<_> = self
-                .set
-                .files
-                .iter()
-                .flat_map(|file| machine().map(move |code| (file, code)))
-                .collect();
-            let result = each(&steps, self.jobs, |(file, code)| {
+            // A fatbin's PTX is what its machine code comes from, so it would cost nothing more.
+            let machine = codes.chunks(1).filter(|code| matches!(code, [Code::Machine(_)]));
+            let (mode, targets) =
+                if self.is_library { ("-c", vec![codes]) } else { ("-cubin", machine.collect()) };
+            let of_file = |file| targets.iter().map(move |codes| (file, codes));
+            let steps = Vec::from_iter(self.set.files.iter().flat_map(of_file));
+            let result = each(&steps, self.jobs, |(file, codes)| {
+                let output = format!("../sccache-out/{}.{}.out", file.replace('/', "_"), codes[0]);
                 let mut command = self.sccache_command();
-                command.arg(&self.nvcc).args(["-cubin", &gencode(code), file, "-o"]);
-                capture(
-                    command
-                        .arg(format!("../sccache-out/{}.{code}.cubin", file.replace('/', "_")))
-                        .args(&self.set.flags),
-                )
-                .map(drop)
+                command.arg(&self.nvcc).args([mode, file, "-o", &output]);
+                capture(command.args(codes.iter().map(gencode)).args(&self.set.flags)).map(drop)
             });
             let stats = capture(self.sccache_command().arg("--show-stats"));
             self.stop_sccache();

@@ -2,6 +2,8 @@
 
 mod cases;
 mod contenders;
+mod edits;
+pub mod library_script;
 mod race;
 
 use crate::{cargo, sets};
@@ -16,6 +18,9 @@ pub struct Args {
     /// The kernels to build
     #[arg(long, default_value = "candle")]
     set: sets::Name,
+    /// Build a static library with the host code, and not fatbins
+    #[arg(long)]
+    library: bool,
     /// How often each contender runs; the median counts
     #[arg(long, default_value_t = 1)]
     rounds: usize,
@@ -30,11 +35,13 @@ enum Case {
     One,
     /// A cold build of PTX for one target, which is all that cudaforge can match
     Ptx,
+    /// A cold build for six targets
+    Six,
     /// A cold build for seven targets, its size, and then a new output folder with a warm cache
     Seven,
     /// One more target on a warm cache
     AddTarget,
-    /// Edits to single kernels and helpers of the largest file
+    /// Edits to single kernels, helpers or launchers of the largest file, and to a comment
     Edit,
 }
 
@@ -45,18 +52,23 @@ pub fn run(args: &Args) -> Result<()> {
         dir: scratch.path().to_owned(),
         jobs: std::thread::available_parallelism()?.get(),
         ours: cargo::program("cargo-kernels", "cargo-kernels")?,
+        is_library: args.library,
         nvcc: harness::tool("nvcc")?,
     };
     println!("{:?}: {} files, {} cores", args.set, bench.set.files.len(), bench.jobs);
     let race = race::Race { rounds: args.rounds, skip: &args.skip };
-    let all = <Case as clap::ValueEnum>::value_variants();
+    let all: &[Case] = match args.library {
+        true => &[Case::One, Case::Seven, Case::AddTarget, Case::Edit],
+        false => clap::ValueEnum::value_variants(),
+    };
     for case in if args.cases.is_empty() { all } else { &args.cases } {
         match case {
             Case::One => cases::one_target(&bench, &race),
             Case::Ptx => cases::ptx(&bench, &race),
+            Case::Six => cases::six_targets(&bench, &race),
             Case::Seven => cases::seven_targets(&bench, &race),
             Case::AddTarget => cases::add_target(&bench),
-            Case::Edit => cases::edit(&bench),
+            Case::Edit => edits::run(&bench),
         }?;
     }
     Ok(())

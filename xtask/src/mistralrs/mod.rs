@@ -59,17 +59,9 @@ fn check_blocks(archs: Option<&str>) -> Result<Vec<PathBuf>> {
 
 /// Runs this program as Cargo would run the build script. It returns the folders to link from.
 fn build_without_cargo(archs: Option<&str>, dir: &Path) -> Result<Vec<PathBuf>> {
-    let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-    let mut script = Command::new(std::env::current_exe()?);
-    script.args(["mistralrs", "--build-script"]).current_dir(dir);
+    let mut script = cargo::as_build_script(dir, &dir.join("out"))?;
+    script.args(["mistralrs", "--build-script"]);
     script.env_remove("CUDAARCHS").envs(archs.map(|archs| ("CUDAARCHS", archs)));
-    script.envs([("CARGO_MANIFEST_DIR", dir), ("OUT_DIR", &dir.join("out"))]);
-    script.envs([
-        ("TARGET", &*triple),
-        ("HOST", &triple),
-        ("PROFILE", "release"),
-        ("OPT_LEVEL", "3"),
-    ]);
     let printed = capture(&mut script)?;
     let paths = printed.lines().filter_map(|line| line.split_once(":rustc-link-search="));
     Ok(paths.map(|(_, path)| link_path(path)).collect())

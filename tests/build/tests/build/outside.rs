@@ -2,7 +2,6 @@
 
 use crate::trivial;
 use harness::{Project, capture, kernel};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 /// A server of the test's own, which ends with it.
@@ -85,26 +84,9 @@ using Gemm = cutlass::gemm::device::Gemm<cutlass::half_t, Row, cutlass::half_t, 
 #[test]
 #[ignore = "downloads NVIDIA's CUTLASS wheel"]
 fn a_cutlass_kernel_builds() {
-    let wheel = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cutlass");
-    let mut pip = Command::new("python3");
-    capture(
-        pip.args([
-            "-m",
-            "pip",
-            "install",
-            "--no-deps",
-            "--no-compile",
-            "nvidia-cutlass==4.2.0.0",
-            "--target",
-        ])
-        .arg(&wheel),
-    )
-    .unwrap();
     let project = Project::new(&[("gemm.cu", GEMM)]);
     let mut build = project.build();
-    build
-        .env("DEP_CUTLASS_INCLUDE", wheel.join("cutlass_library/source/include"))
-        .include_from("cutlass");
+    build.env("DEP_CUTLASS_INCLUDE", corpus::cutlass().unwrap()).include_from("cutlass");
     build.flag("--expt-relaxed-constexpr");
     build.file_with("gemm.cu", |f| {
         f.supported_archs([80]).instantiate("cutlass::Kernel<Gemm::GemmKernel>")

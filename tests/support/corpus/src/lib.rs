@@ -50,6 +50,31 @@ pub fn source(name: &str, version: &str) -> io::Result<PathBuf> {
     })
 }
 
+/// The folder of CUTLASS's headers within `CORPUS_DIR`.
+pub const CUTLASS_FOLDER: &str = "nvidia-cutlass-4.2.0.0";
+
+/// The include folder of CUTLASS, from NVIDIA's wheel, which pip puts into the workspace's `target`.
+pub fn cutlass() -> io::Result<PathBuf> {
+    if let Some(dir) = std::env::var_os("CORPUS_DIR") {
+        return Ok(PathBuf::from(dir).join(CUTLASS_FOLDER));
+    }
+    let target = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../target");
+    let wheel = PathBuf::from(target).join(CUTLASS_FOLDER);
+    let include = wheel.join("cutlass_library/source/include");
+    if !include.exists() {
+        let output = Command::new("python3")
+            .args(["-m", "pip", "install", "--no-deps", "--no-compile", "nvidia-cutlass==4.2.0.0"])
+            .arg("--target")
+            .arg(&wheel)
+            .output()?;
+        if !output.status.success() {
+            let reason = String::from_utf8_lossy(&output.stderr);
+            return Err(io::Error::other(format!("cannot fetch CUTLASS with pip: {reason}")));
+        }
+    }
+    include.canonicalize()
+}
+
 fn unpacked(folder: &str) -> Option<PathBuf> {
     let home = std::env::var_os("CARGO_HOME")
         .map(PathBuf::from)

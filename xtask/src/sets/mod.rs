@@ -1,5 +1,7 @@
 //! The sets of kernels that are measured and compared.
 
+mod generated;
+
 use anyhow::Result;
 use std::fs;
 use std::path::Path;
@@ -15,6 +17,14 @@ pub enum Name {
     PagedAttn,
     /// Twelve of llama.cpp's files
     Llama,
+    /// One file of candle-flash-attn, with 48 kernels
+    Flash,
+    /// Sixteen files of candle-flash-attn, each cut down to a few kernels
+    FlashMany,
+    /// 32 small files that use Thrust or CUB
+    Thrust,
+    /// Fifty small files that share a header
+    Small,
     /// One ten-line kernel
     Tiny,
     /// One file with 375 generated kernels
@@ -27,10 +37,15 @@ pub enum Name {
 pub struct Set {
     pub files: Vec<String>,
     pub flags: Vec<String>,
+    /// Whether it needs sm_80 or later.
+    pub needs_ampere: bool,
 }
 
 const MISTRAL_FLAGS: &str =
     "-std=c++17 -O3 --expt-relaxed-constexpr --expt-extended-lambda --use_fast_math";
+const FLASH_CUTS: &str = "-DFLASHATTENTION_DISABLE_DROPOUT -DFLASHATTENTION_DISABLE_ALIBI \
+    -DFLASHATTENTION_DISABLE_SOFTCAP";
+const FLASH_HEAD_SIZES: [u32; 4] = [32, 64, 96, 128];
 const LLAMA_FILES: &str =
     "argsort binbcast convert cpy getrows im2col mmvf norm rope softmax ssm-scan unary";
 
@@ -42,8 +57,13 @@ impl Name {
             Self::Quant => Some(("mistralrs-quant", "0.8.1", "kernels")),
             Self::PagedAttn => Some(("mistralrs-paged-attn", "0.8.1", "src/cuda")),
             Self::Llama => Some(("llama-cpp-sys-2", "0.1.161", "llama.cpp/ggml")),
-            Self::Tiny | Self::Generated375 | Self::Generated1500 => None,
+            Self::Flash | Self::FlashMany => Some(("candle-flash-attn", "0.11.1", "kernels")),
+            _ => None,
         }
+    }
+
+    pub fn needs_cutlass(self) -> bool {
+        matches!(self, Self::Flash | Self::FlashMany)
     }
 
     /// Puts a copy of the set into `dir`.
@@ -54,16 +74,15 @@ impl Name {
                 copy_sources(&corpus::source(name, version)?.join(folder), dir)?
             }
             None => {
-                let count = match self {
-                    Self::Generated375 => 375,
-                    Self::Generated1500 => 1500,
-                    _ => 1,
+                let files = match self {
+                    Self::Thrust => generated::thrust_files(),
+                    Self::Small => generated::small_files(),
+                    Self::Generated375 => generated::one_file(375),
+                    Self::Generated1500 => generated::one_file(1500),
+                    _ => generated::one_file(1),
                 };
-                fs::write(
-                    dir.join("generated.cu"),
-                    (0..count).map(generated_kernel).collect::<String>(),
-                )?;
-                vec!["generated.cu".to_owned()]
+                files.iter().try_for_each(|(name, text)| fs::write(dir.join(name), text))?;
+                files.into_iter().map(|(name, _)| name).collect()
             }
         };
         files.retain(|file| file.ends_with(".cu") && self.has(file));
@@ -74,12 +93,21 @@ impl Name {
             Self::Candle => corpus::CANDLE_FLAGS.join(" "),
             Self::Quant => MISTRAL_FLAGS.to_owned(),
             Self::PagedAttn => format!("{MISTRAL_FLAGS} -DENABLE_FP8"),
+            Self::Flash => format!("{MISTRAL_FLAGS} -Icutlass"),
+            Self::FlashMany => format!("{MISTRAL_FLAGS} -Icutlass {FLASH_CUTS}"),
             Self::Llama => {
                 "-std=c++17 -O3 --use_fast_math --extended-lambda -Iinclude -Isrc".to_owned()
             }
             _ => String::new(),
         };
-        Ok(Set { files, flags: flags.split_whitespace().map(str::to_owned).collect() })
+        if self.needs_cutlass() {
+            copy_sources(&corpus::cutlass()?, &dir.join("cutlass"))?;
+        }
+        Ok(Set {
+            files,
+            flags: flags.split_whitespace().map(str::to_owned).collect(),
+            needs_ampere: self == Self::Quant || self.needs_cutlass(),
+        })
     }
 
     fn has(self, file: &str) -> bool {
@@ -90,6 +118,10 @@ impl Name {
             Self::Llama => {
                 LLAMA_FILES.split(' ').any(|name| file == format!("src/ggml-cuda/{name}.cu"))
             }
+            Self::Flash => file == "flash_fwd_hdim64_fp16_sm80.cu",
+            Self::FlashMany => FLASH_HEAD_SIZES
+                .iter()
+                .any(|size| file.starts_with(&format!("flash_fwd_hdim{size}_"))),
             _ => true,
         }
     }
@@ -101,7 +133,7 @@ pub fn copy_sources(from: &Path, to: &Path) -> Result<Vec<String>> {
     for entry in WalkDir::new(from).sort_by_file_name() {
         let path = entry?.into_path();
         if path.extension().is_some_and(|extension| {
-            ["cu", "cuh", "h", "hpp"].map(Some).contains(&extension.to_str())
+            ["cu", "cuh", "h", "hpp", "inl"].map(Some).contains(&extension.to_str())
         }) {
             let relative = path.strip_prefix(from)?;
             fs::create_dir_all(to.join(relative).with_file_name(""))?;
@@ -110,21 +142,4 @@ pub fn copy_sources(from: &Path, to: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(copied)
-}
-
-fn generated_kernel(number: u32) -> String {
-    format!(
-        r#"extern "C" __global__ void kernel_{number}(const float* x, float* y, int n) {{
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= n) return;
-  float sum = {number}.0f;
-  for (int j = 0; j < n; j += {step}) {{
-    float v = x[(i + j) % n];
-    sum += v * v / (1.0f + expf(-v));
-  }}
-  y[i] = sum;
-}}
-"#,
-        step = number % 7 + 1
-    )
 }
