@@ -13,6 +13,7 @@ mod files;
 mod items;
 mod name_graph;
 mod outline;
+mod positions;
 mod reach;
 mod render;
 mod source;

@@ -1,5 +1,6 @@
 //! What the front end makes of the uncut file. Probes and shards are compared with it.
 
+use crate::cache::Digest;
 use crate::config::Unit;
 use crate::cpp::{Body, Kept, KernelDefinition, Lines, Source};
 use crate::error::{ErrorKind, Result};
@@ -57,13 +58,25 @@ impl UncutReference {
     fn of(session: &Session, unit: &Unit, arch: Arch, source: &Source) -> Result<Self> {
         let kind = if Self::is_cheap(session) { PlanKind::Check } else { PlanKind::Build };
         let plan = session.nvcc.plan(&unit.flags, arch, kind)?;
+        // Of all that a check gives, only its messages have positions. Clang's names of lambdas do too.
+        let tokens = source.without_positions().filter(|_| !plan.has_clang());
+        let command = plan.tool_env.key(&plan.compile);
+        let key = tokens.map(|tokens| Digest::with_crate_version(("check", command, tokens)));
+        if let Some((lowered, _)) = key.and_then(|key| session.cache.get(key)) {
+            return Ok(Self::new(lowered, ""));
+        }
         let title = unit.title();
         let check = |text: &[u8]| {
             session.compile(Stage::Check, Label::urgent(&title).on(arch), &plan, text)
         };
-        let output = match check(&source.text) {
+        let output = match (check(&source.text), key) {
+            (Ok(output), Some(key)) if output.log.is_empty() => {
+                let lowered = output.lowered();
+                session.cache.put(key, &lowered, &[]);
+                return Ok(Self::new(lowered, ""));
+            }
             // `only` can leave out kernels that do not compile. Then nvcc has no code to differ from.
-            Err(error) if error.kind() == ErrorKind::Compile && unit.only.is_some() => {
+            (Err(error), _) if error.kind() == ErrorKind::Compile && unit.only.is_some() => {
                 let body = |_, kernel: &KernelDefinition| match unit.wants(&kernel.name) {
                     true => Body::Own,
                     false => Body::Other(String::new()),
@@ -74,7 +87,7 @@ impl UncutReference {
                         .bytes,
                 )
             }
-            result => result,
+            (result, _) => result,
         }?;
         Ok(Self::new(session.lowered(&output), &output.log))
     }

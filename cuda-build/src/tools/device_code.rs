@@ -29,6 +29,13 @@ pub(crate) struct FrontEndOutput {
     stub_file: Vec<u8>,
 }
 
+impl FrontEndOutput {
+    /// The outline of what it made of the text. [`Session::lowered`] has that from the cache.
+    pub fn lowered(&self) -> Result<Lowered, UnreadableLowered> {
+        Lowered::read(&self.device_file, &self.stub_file)
+    }
+}
+
 /// What ptxas wrote and printed.
 pub(crate) struct PtxasOutput {
     /// It is empty if ptxas only checked the PTX.
@@ -78,7 +85,7 @@ impl Session<'_> {
     /// The outline of what the front end made of a text.
     pub fn lowered(&self, output: &FrontEndOutput) -> Result<Lowered, UnreadableLowered> {
         let FrontEndOutput { device_file, stub_file, .. } = output;
-        self.cached(("lowered", device_file, stub_file), || Lowered::read(device_file, stub_file))
+        self.cached(("lowered", device_file, stub_file), || output.lowered())
     }
 
     /// As much of that outline as shows signatures.

@@ -1,7 +1,7 @@
 //! A build does no work that plain nvcc's result does not need.
 
 use cuda_build::Stage;
-use harness::{Project, assert_same_as_nvcc, images, kernel, runs};
+use harness::{Project, assert_has, assert_same_as_nvcc, images, kernel, runs};
 
 #[test]
 fn one_probe_serves_architectures_that_differ_in_bodies_alone() {
@@ -54,4 +54,25 @@ fn a_large_module_has_the_same_bytes_on_any_number_of_cores() {
         assert_same_as_nvcc(project.build().file("k.cu").split(false).jobs(jobs)).manifest
     };
     assert_eq!(build(1), build(5));
+}
+
+#[test]
+fn a_comment_runs_no_front_end_unless_a_position_shows() {
+    // The checks of a build after a comment was added, and its warnings.
+    let after_comment = |statement: &str| {
+        let text = |comment| {
+            format!(
+                "__global__ void a(int* p) {{\n{comment}{statement} }}\n__global__ void b() {{}}"
+            )
+        };
+        let project = Project::new(&[("k.cu", &text(""))]);
+        let build = project.build().file("k.cu").kernels_per_shard(1).clone();
+        build.try_compile().unwrap();
+        project.write("k.cu", text("// A comment.\n"));
+        let output = assert_same_as_nvcc(&build);
+        (runs(&output, Stage::Check), output.warnings.concat())
+    };
+    assert_eq!(after_comment("*p = 1;"), (0, String::new()));
+    assert_eq!(after_comment("*p = __builtin_LINE();").0, 1);
+    assert_has(&after_comment("int unused;").1, &["k.cu(3): warning"]);
 }
