@@ -17,6 +17,12 @@ pub fn user_cache_dir(variable: impl Fn(&'static str) -> Option<OsString>) -> Op
         .or_else(|| Some(dir("HOME")?.join(".cache")))
 }
 
+/// A file name that starts with `prefix`. Containers that share a folder can have the same process ids, so
+/// the rest is random.
+pub fn random_name(prefix: &str) -> String {
+    format!("{prefix}{:016x}", RandomState::new().hash_one(std::process::id()))
+}
+
 /// A temporary file that takes another's place in one step, so that a reader sees the old bytes or all of
 /// the new ones. It is removed if it is dropped before that.
 #[derive(Debug)]
@@ -32,9 +38,7 @@ impl AtomicFile {
     /// # Errors
     /// If `dir` cannot be written.
     pub fn new_in(dir: &Path) -> io::Result<Self> {
-        // Containers that share a folder can have the same process ids, so the name is random.
-        let random = RandomState::new().hash_one(std::process::id());
-        let path = dir.join(format!("{TEMPORARY_PREFIX}{random:016x}"));
+        let path = dir.join(random_name(TEMPORARY_PREFIX));
         Ok(Self { file: File::create_new(&path)?, path, is_committed: false })
     }
 

@@ -1,5 +1,6 @@
 //! Entries on disk. Each is one file: a checksum, a line of JSON and a blob.
 
+use super::temp_dir::private_dirs;
 use super::{Digest, temporary};
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -101,14 +102,6 @@ impl Cache {
              set CUDA_BUILD_CACHE to a writable folder of your own, or to `off`"
         ));
     }
-}
-
-fn private_dirs() -> fs::DirBuilder {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true);
-    builder
 }
 
 /// Entries end up in the user's binaries, so nobody else may be able to write them.

@@ -2,12 +2,12 @@
 //!
 //! Each is locked while it is in use, and the system releases the lock however the process ends.
 
+use super::TempDir;
 use cuda_model::files::{AtomicFile, TEMPORARY_PREFIX};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
-use tempfile::{Builder, TempDir};
 
 /// Where there are no locks, what was last written this long ago counts as abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
@@ -21,7 +21,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub fn new(parent: &Path) -> io::Result<Self> {
-        let (dir, _lock) = locked(|| Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(parent))?;
+        let (dir, _lock) = locked(|| TempDir::new(parent, TEMPORARY_PREFIX))?;
         Ok(Self { dir, _lock })
     }
 
@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn a_new_folder_in_the_temporary_folder_clears_an_abandoned_one() {
-        let abandoned = Builder::new().prefix(TEMPORARY_PREFIX).tempdir().unwrap();
+        let abandoned = TempDir::new(&std::env::temp_dir(), TEMPORARY_PREFIX).unwrap();
         let folder = Folder::in_temp_dir().unwrap();
         assert!(folder.path().exists() && !abandoned.path().exists());
     }

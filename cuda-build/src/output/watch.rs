@@ -3,7 +3,7 @@
 //! Cargo compares modification times, through all of a folder. It would run the script every time for a
 //! path that is missing, or for a folder that the build writes to, such as a package root with `target/`.
 
-use crate::cache::{Inputs, Presence, Routes};
+use crate::cache::{Inputs, Presence, Routes, TempDir};
 use crate::roots::Roots;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -160,7 +160,7 @@ fn is_small(folder: &Path) -> bool {
 /// Makes a folder in `dir` with a link to each of the `missing` paths. Cargo passes over a link that
 /// leads nowhere. Once it leads somewhere, the link itself is newer than the start of this script.
 fn link_folder(dir: &Path, missing: &BTreeSet<PathBuf>) -> io::Result<PathBuf> {
-    let folder = tempfile::Builder::new().prefix("missing-headers-").tempdir_in(dir)?;
+    let folder = TempDir::new(dir, "missing-headers-")?;
     for (number, path) in missing.iter().enumerate() {
         symlink(path, folder.path().join(number.to_string()))?;
     }

@@ -9,12 +9,12 @@ use super::environment::{EnvChanges, SEARCH_PATH_VARS, is_changeable, is_private
 use super::flags::{Flag, VariableFlags};
 use super::locate::NVCC;
 use super::{ToolEnv, explain, wrapper};
-use crate::cache::{Digest, Stamp};
+use crate::cache::{Digest, Stamp, TempDir};
 use crate::error::{Error, IoContext, Result, print_to_stderr};
 use crate::scheduler::{OnceMap, ProcessOutput};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::io::{Seek, Write};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -167,9 +167,10 @@ impl<'a> NvccProgram<'a> {
     fn wrapped_environment(&self, flags: &[String]) -> Result<EnvChanges> {
         let env = self.context.env;
         let dir = env.temp_dir();
-        let mut script = tempfile::tempfile_in(&dir).io_context("write to", &dir)?;
-        writeln!(script, "printf {MARK}; /usr/bin/env -0; printf {MARK}")
-            .and_then(|()| script.rewind())
+        let folder = TempDir::new(&dir, "cuda-build-").io_context("write to", &dir)?;
+        let path = folder.path().join("script");
+        let script = fs::write(&path, format!("printf {MARK}; /usr/bin/env -0; printf {MARK}\n"))
+            .and_then(|()| fs::File::open(&path))
             .io_context("write to", &dir)?;
         let mut command = env.command(&self.nvcc);
         command.args(flags).args(["--run", "/bin/sh"]).stdin(script);

@@ -1,11 +1,11 @@
 //! Lets nvlink find the library with which it optimises across files.
 
 use super::Session;
+use crate::cache::TempDir;
 use crate::error::{IoContext, Result};
 use crate::toolkit::ToolEnv;
 use std::fs;
 use std::path::Path;
-use tempfile::TempDir;
 
 impl Session<'_> {
     /// nvlink loads `lib64/libnvvm.so` from its `-nvvmpath`. NVIDIA's wheels have that library under

@@ -1,6 +1,6 @@
 //! What all the steps of one build share.
 
-use crate::cache::{Cache, Digest, FsSnapshot, temporary};
+use crate::cache::{Cache, Digest, FsSnapshot, TempDir, temporary};
 use crate::config::Unit;
 use crate::cpp::Conditions;
 use crate::cpp::directives::DirectiveList;
@@ -15,7 +15,6 @@ use serde::de::DeserializeOwned;
 use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use tempfile::TempDir;
 
 pub(crate) struct Session<'a> {
     pub env: &'a Env,
@@ -112,6 +111,6 @@ impl<'a> Session<'a> {
         let make =
             || temporary::Folder::new(&self.scratch).io_context("make a folder in", &self.scratch);
         let own = self.own_scratch.get_or_init(make).as_ref().map_err(Clone::clone)?.path();
-        tempfile::tempdir_in(own).io_context("make a folder in", &self.scratch)
+        TempDir::new(own, "run-").io_context("make a folder in", &self.scratch)
     }
 }

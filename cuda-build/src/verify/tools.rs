@@ -1,6 +1,6 @@
 //! Runs nvcc, cuobjdump and nvdisasm.
 
-use crate::cache::temporary;
+use crate::cache::{TempDir, temporary};
 use crate::error::{Error, IoContext, Result};
 use crate::output::record::{BuildRecord, Compilation};
 use crate::roots::OUT_DIR;
@@ -12,7 +12,6 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tempfile::TempDir;
 
 /// With a number, names the variable that says whether an enum is signed.
 pub(super) const IS_SIGNED: &str = "__cuda_verify_is_signed";
@@ -260,7 +259,8 @@ impl<'a> Tools<'a> {
     }
 
     fn folder(&self) -> Result<TempDir> {
-        tempfile::tempdir_in(&self.scratch).io_context("make a folder in", self.scratch.path())
+        TempDir::new(self.scratch.path(), "run-")
+            .io_context("make a folder in", self.scratch.path())
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {

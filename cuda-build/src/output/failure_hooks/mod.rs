@@ -6,6 +6,7 @@
 
 mod symbols;
 
+use crate::cache::TempDir;
 use crate::error::{IoContext, Result};
 use std::collections::BTreeSet;
 use std::fs;
@@ -86,7 +87,8 @@ fn hook_of(symbol: &str) -> String {
 /// Compiles `source` with the C compiler for Cargo's target, which rustc needs for linking anyway.
 fn compile(source: &str) -> Result<Vec<u8>> {
     let name = Path::new("failure_hooks.c");
-    let folder = tempfile::tempdir().io_context("make a folder for", name)?;
+    let folder =
+        TempDir::new(&std::env::temp_dir(), "cuda-build-").io_context("make a folder for", name)?;
     let path = folder.path().join(name);
     fs::write(&path, source).io_context("write", &path)?;
     let objects = cc::Build::new()
