@@ -80,6 +80,30 @@ impl Canonical<'_> {
         }
     }
 
+    /// Turns a final `((unsigned)1U` into `1U`, and says whether it did. `literal` is the last word. A template
+    /// argument has a cast to its own type if the first instantiation wrote it with a typedef.
+    fn drop_own_cast(&mut self, literal: &[u8]) -> bool {
+        let last = self.words.len() - 1;
+        if last == 0 || self.words[last - 1] != CLOSE_PAREN {
+            return false;
+        }
+        let digits = literal.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        // With more digits it may not fit the type of its suffix.
+        let cast: &[Word] = match &literal[digits..] {
+            _ if digits > 9 => return false,
+            b"" => &[OPEN_PAREN, OPEN_PAREN, INT, CLOSE_PAREN],
+            b"U" => &[OPEN_PAREN, OPEN_PAREN, UNSIGNED, CLOSE_PAREN],
+            b"L" => &[OPEN_PAREN, OPEN_PAREN, LONG, CLOSE_PAREN],
+            b"UL" => &[OPEN_PAREN, OPEN_PAREN, UNSIGNED, LONG, CLOSE_PAREN],
+            _ => return false,
+        };
+        let has_cast = self.words[..last].ends_with(cast);
+        if has_cast {
+            self.words.drain(last - cast.len()..last);
+        }
+        has_cast
+    }
+
     fn push_type(&mut self, pieces: &[Piece]) {
         // `const Pointer` is `int *const`.
         let mut qualifiers = Vec::new();
@@ -163,6 +187,9 @@ pub(super) fn add(
                     value = END;
                 }
                 hiding.retain(|&(_, depth)| depth <= open_braces.len());
+            }
+            CLOSE_PAREN if before == NUMBER && out.drop_own_cast(&text[tokens[at - 1].span()]) => {
+                continue;
             }
             SEMICOLON => is_extern = false,
             EXTERN => is_extern = !open_braces.is_empty(),

@@ -155,3 +155,21 @@ fn declarations_alone_show_another_signature_and_no_other_body() {
         Err(Divergence::Entity("Inner".to_owned()))
     );
 }
+
+#[test]
+fn only_the_cast_of_a_literal_to_its_own_type_means_nothing() {
+    let is_same_value =
+        |first, second| is_same(["", &format!("*p = {first};")], ["", &format!("*p = {second};")]);
+    assert!(is_same_value("(((unsigned)0U) | 1U)", "(0U | 1U)"));
+    assert!(is_same_value("((unsigned long)7UL)", "7UL"));
+    for (cast, literal) in [
+        ("((unsigned)1)", "1"),
+        ("((int)1U)", "1U"),
+        ("((unsigned)1UL)", "1UL"),
+        ("((unsigned)4294967296U)", "4294967296U"),
+        ("((int)1.5)", "1.5"),
+        ("((unsigned)1U)", "2U"),
+    ] {
+        assert!(!is_same_value(cast, literal), "{cast}");
+    }
+}
