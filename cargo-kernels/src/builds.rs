@@ -35,11 +35,13 @@ pub struct Args {
     dir: Option<PathBuf>,
     #[arg(skip)]
     env: Vec<(String, String)>,
+    #[arg(skip)]
+    has_dependencies: bool,
 }
 
 /// The output of one build.
 pub struct BuildOutput {
-    /// Its package. It is empty for a folder.
+    /// Its package. It is empty for a folder or a dependency.
     pub package: String,
     /// Its package's folder.
     pub root: Option<PathBuf>,
@@ -58,6 +60,11 @@ impl Args {
             env: env.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
             ..self
         }
+    }
+
+    /// The same with the kernels of all dependencies, built with these variables.
+    pub fn with_dependencies(self, env: Vec<(String, String)>) -> Self {
+        Self { has_dependencies: true, env, ..self }
     }
 
     pub fn find(&self) -> Result<Vec<BuildOutput>> {
@@ -88,7 +95,7 @@ impl Args {
             );
         }
         let is_wanted = |package: &&Package| {
-            package.targets.iter().any(|target| target.is_custom_build())
+            (self.has_dependencies || package.targets.iter().any(|target| target.is_custom_build()))
                 && (self.package.is_empty() || self.package.contains(&package.name))
         };
         let packages: Vec<_> = metadata.packages.iter().filter(is_wanted).collect();
@@ -100,15 +107,18 @@ impl Args {
         let mut manifests = BTreeMap::new();
         for message in Message::parse_stream(&output.stdout[..]) {
             if let Message::BuildScriptExecuted(script) = message?
-                && let Some(package) = packages.iter().find(|it| it.id == script.package_id)
                 && let Some((_, path)) = script.env.into_iter().rfind(|(name, _)| name == PATH_VAR)
             {
-                manifests.insert(&package.name, (*package, PathBuf::from(path)));
+                let package = packages.iter().copied().find(|it| it.id == script.package_id);
+                if package.is_some() || self.has_dependencies {
+                    let name = package.map(|package| &package.name);
+                    manifests.insert((name, script.package_id), (package, PathBuf::from(path)));
+                }
             }
         }
         ensure!(!manifests.is_empty(), NO_KERNELS);
         let builds =
-            manifests.into_values().map(|(package, path)| BuildOutput::read(Some(package), &path));
+            manifests.into_values().map(|(package, path)| BuildOutput::read(package, &path));
         builds.collect()
     }
 

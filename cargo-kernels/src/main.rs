@@ -7,6 +7,7 @@ mod build;
 mod builds;
 mod cache;
 mod cargo;
+mod check_list;
 mod doctor;
 mod record;
 mod report;
@@ -36,6 +37,8 @@ enum Command {
     Report(report::Args),
     /// Compare the kernels of a workspace, or of some files, with those of plain nvcc
     Verify(verify::Args),
+    /// Find the lines of a kernel list that match no kernel of a workspace or its dependencies
+    CheckList(check_list::Args),
     /// Show a kernel's machine code or PTX
     Asm(asm::Args),
     /// Show the toolkit, host compiler, driver and GPUs, and the remedy for each problem
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Build(args) => build::run(args),
         Command::Report(args) => report::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::CheckList(args) => check_list::run(args),
         Command::Asm(args) => asm::run(args),
         Command::Doctor => doctor::run(),
         Command::Signatures(args) => store::run(args, cuda_build::cli::Prebuilt::Signatures),

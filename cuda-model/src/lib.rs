@@ -9,6 +9,7 @@ pub mod cpp;
 #[doc(hidden)]
 pub mod files;
 pub mod format;
+pub mod kernel_list;
 pub mod launcher;
 pub mod layout;
 #[cfg(feature = "mangling")]

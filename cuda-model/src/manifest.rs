@@ -185,6 +185,10 @@ pub struct Kernel {
     /// lowest architecture if no target of this build has it.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub measurements: Vec<Measurement>,
+    /// The path of the [kernel list](crate::kernel_list) that leaves it out, or in a library the words
+    /// for `only`. It cannot be launched then, even if it has code.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub left_out_by: Option<String>,
 }
 
 impl Kernel {

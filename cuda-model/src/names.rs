@@ -19,7 +19,7 @@ pub enum Spelling {
 
 impl Spelling {
     /// The most exact comes first.
-    const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 5] = [
         Self::Full,
         Self::WithParameters,
         Self::WithoutArguments,

@@ -25,6 +25,9 @@ pub enum Error {
     NoCode { kernel: String, gpu: ComputeCapability, embedded: Vec<Code>, needs: Option<String> },
     /// The program was compiled from stored signatures, and has no code for `kernel` or any other.
     NotBuilt { kernel: String },
+    /// The build left `kernel` out, since the kernel list at the path `list` does not have it. For a
+    /// library, `list` can also name `only` in the build script.
+    LeftOut { kernel: String, list: String },
     /// The driver refused the code of `file`. The `details` give both versions and the driver's log.
     Load { file: String, error: DriverError, details: String },
     /// The driver refused to find or launch `kernel`, or a call failed in the launcher of that name.
@@ -178,6 +181,11 @@ impl fmt::Display for Error {
                 f,
                 "cannot use `{kernel}`: this program was built from signatures only, with no kernels; \
                  build it without DOCS_RS and CUDA_BUILD_SIGNATURES_ONLY"
+            ),
+            Self::LeftOut { kernel, list } => write!(
+                f,
+                "cannot use `{kernel}`: it was left out of the build, since {list} does not list it; \
+                 add it there and build again"
             ),
             Self::Load { file, error, details } => {
                 write!(f, "cannot load {file}: {error}; {details}")

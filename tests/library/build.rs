@@ -19,6 +19,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .file("kernels/wrapped.cu")
             .compile_library(name);
     }
+    let listed = ["clamp", "accumulate", "shift", "scale<int,*>", "reverse"];
+    Build::new()
+        .file_with("kernels/split.cu", |f| f.only(listed).kernels_per_shard(1))
+        .compile_library("split");
     let mistralrs = corpus::source("mistralrs-quant", "0.8.1")?.join("kernels");
     Build::new()
         .file(mistralrs.join("hqq/hqq_bitpack.cu"))

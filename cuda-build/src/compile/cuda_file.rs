@@ -2,6 +2,7 @@
 
 use super::cuda_job::{CompiledFile, CudaJob};
 use super::image::FatbinEntry;
+use super::kernel_choice::KernelChoice;
 use super::sharded::{self, CompiledPlan};
 use super::{BuiltUnit, uncut, variant};
 use crate::cache::Digest;
@@ -28,9 +29,15 @@ enum Split {
 pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Result<BuiltUnit> {
     let virtual_archs: BTreeSet<_> = targets.iter().map(|target| target.virtual_arch).collect();
     let preprocessed = &PreprocessedByArch::preprocess_all(session, unit, &virtual_archs)?;
+    let choice = KernelChoice::of(session, unit, preprocessed, &virtual_archs)?;
+    let declared = &choice.as_ref().map_or(unit, |choice| &choice.declared).clone();
+    let unit = &choice.as_ref().map_or(unit, |choice| &choice.compiled).clone();
     let job = CudaJob { session, unit, title: unit.title(), targets, virtual_archs, preprocessed };
-    let (signatures, file) = job.compile()?;
-    let signatures = signatures.only_wanted(unit)?;
+    let (signatures, file) = match choice {
+        Some(choice) if choice.is_empty() => (choice.signatures, CompiledFile::default()),
+        _ => job.compile()?,
+    };
+    let signatures = signatures.only_wanted(declared)?;
 
     let mut builder = variant::from_source(unit, preprocessed, &signatures)?;
     builder.measure(&job.unbuilt_kernels(&signatures)?);
@@ -167,7 +174,8 @@ impl CudaJob<'_> {
         let mut missing = Vec::new();
         for (&arch, probed) in &signatures.by_arch {
             let kernels = probed.kernels.iter().filter(|(identity, _)| seen.insert(identity));
-            let names = BTreeSet::from_iter(kernels.map(|(_, kernel)| kernel.base.clone()));
+            let names = kernels.map(|(_, kernel)| kernel.base.clone());
+            let names = BTreeSet::from_iter(names.filter(|name| self.unit.wants(name)));
             missing.extend((!names.is_empty()).then_some((arch, names)));
         }
         let images = parallel_map(&missing, self.session.width(), |(arch, names)| {
@@ -186,8 +194,8 @@ impl CudaJob<'_> {
     /// The warning for a file that has no kernels, or none for the targets that it allows.
     fn lack_of_code(&self, signatures: &SignaturesByArch, variant: &Variant) -> Option<String> {
         let name = &self.unit.name;
-        match variant.kernels.first() {
-            None if !signatures.by_arch.is_empty() => Some(format!(
+        match variant.kernels.iter().find(|it| self.unit.list_without(&it.name).is_none()) {
+            None if variant.kernels.is_empty() && !signatures.by_arch.is_empty() => Some(format!(
                 "{name}: warning: it has no kernels; `instantiate` its templates, or `exclude` it"
             )),
             Some(kernel) if variant.images.is_empty() && !self.targets.is_empty() => Some(format!(

@@ -25,6 +25,8 @@ pub(super) struct CudaJob<'a> {
 #[derive(Default)]
 pub(super) struct CompiledFile {
     pub images: Vec<Fatbin>,
+    /// The PTX that its shards were assembled from.
+    pub ptx: Vec<Vec<u8>>,
     pub warnings: Vec<String>,
     /// Why it is in one image, though it is large.
     pub blocker: Option<Blocker>,

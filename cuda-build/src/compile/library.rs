@@ -1,24 +1,15 @@
 //! Builds host objects: kernels together with the C++ functions that launch them.
 
+use super::library_object::{self, LibraryObject, or_warning};
 use super::linked::{link_options, machine_targets, name_parts};
 use super::targets::{self, gencode};
-use super::{BuiltUnit, library_kernels};
+use super::{kernel_choice, library_kernels};
 use crate::config::targets::{Request, Target};
 use crate::config::{Language, Unit};
-use crate::error::{Error, ErrorKind, Result};
-use crate::inspect::{HostObject, registered_kernels};
+use crate::error::{Error, Result};
 use crate::scheduler::Label;
-use crate::signatures::{DeclaredKernels, HostSignatures};
-use crate::tools::{Files, NvccOutput, ObjectOutput, Session};
+use crate::tools::{NvccOutput, ObjectJob, Session};
 use cuda_model::Code;
-
-/// The object of one unit, and what it defines.
-pub(crate) struct LibraryObject {
-    pub output: NvccOutput,
-    pub signatures: HostSignatures,
-    /// Its kernels. A relocatable unit has them only after [`link`].
-    pub kernels: BuiltUnit,
-}
 
 /// The targets of a file in a library. One that has none still gets its lowest, so that its functions
 /// exist; their launches then fail on other GPUs.
@@ -28,11 +19,9 @@ pub(crate) fn select_targets(
     request: &Request,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Target>> {
-    let is_plain =
-        unit.only.is_none() && unit.linked.is_empty() && unit.expressions().next().is_none();
+    let is_plain = unit.linked.is_empty() && unit.expressions().next().is_none();
     if unit.language == Language::Ptx || !is_plain {
-        let what =
-            "a library takes no PTX, `only`, `constant`, `dynamic_shared_bytes` or `link_with`";
+        let what = "a library takes no PTX, `constant`, `dynamic_shared_bytes` or `link_with`";
         return Err(Error::config(format!("{}: {what}; build this one with `compile`", unit.name)));
     }
     match targets::select(session, unit, request)? {
@@ -63,57 +52,12 @@ pub(crate) fn compile(session: &Session, unit: &Unit, targets: &[Target]) -> Res
         Language::C => options.push("-x=c".to_owned()),
         Language::Cuda | Language::Ptx => {}
     }
-    let priority = session.roots().absolute(&unit.path).metadata().map_or(0, |file| file.len());
     // Host code must see the kernels of those stubs.
     let highest = targets
         .iter()
         .map(|target| target.virtual_arch)
         .max_by_key(|virtual_arch| virtual_arch.number);
-    let title = unit.title();
-    let object = session.object_job(
-        &unit.with_host_defines_of(highest),
-        Label { file: &title, priority, ..Label::default() },
-        &options,
-        Files::new(),
-    )?;
-    let signatures = signatures(session, unit, &object);
-    let ObjectOutput { mut output, device_code, .. } = object;
-    let mut kernels = BuiltUnit::default();
-    if unit.language == Language::Cuda && !unit.relocatable {
-        let described =
-            library_kernels::describe(session, unit, &targets, &device_code, &signatures.kernels);
-        kernels = or_warning(described, unit, &mut output.warnings)?;
-    }
-    Ok(LibraryObject { output, signatures, kernels })
-}
-
-fn signatures(session: &Session, unit: &Unit, object: &ObjectOutput) -> HostSignatures {
-    let bytes = object.described.as_ref().unwrap_or(&object.output.bytes);
-    let kernels = registered_kernels(&object.stub);
-    let declared = object.host_source.as_ref().map(DeclaredKernels::of).unwrap_or_default();
-    let roots = session.roots();
-    session.cached(("host signatures", bytes, &unit.path, &roots.root, &kernels, &declared), || {
-        let read = |object| HostSignatures::read(&object, unit, roots, &kernels, &declared);
-        // An object that is no ELF file still links, and no declaration of its functions is accepted.
-        HostObject::parse(bytes).and_then(read).unwrap_or_default()
-    })
-}
-
-/// Code that nvcc compiles must build even if its figures cannot be read, unless a budget needs them.
-fn or_warning(
-    kernels: Result<BuiltUnit>,
-    unit: &Unit,
-    warnings: &mut Vec<String>,
-) -> Result<BuiltUnit> {
-    match kernels {
-        Err(error) if error.kind() == ErrorKind::Toolkit && !unit.has_budgets() => {
-            let title = unit.title();
-            warnings
-                .push(format!("{title}: warning: its kernels get no figures or wrappers: {error}"));
-            Ok(BuiltUnit::default())
-        }
-        result => result.map_err(|error| error.about(unit.title())),
-    }
+    library_object::build(session, &unit.with_host_defines_of(highest), &targets, &options)
 }
 
 /// The object that holds the linked device code of the relocatable ones of `units`, if there are any.
@@ -146,14 +90,18 @@ pub(crate) fn link(
         .map(|((.., made), n)| (format!("part{n}.o"), made.output.bytes.clone()))
         .collect();
     let members = Vec::from_iter(objects.iter().map(|(unit, ..)| (*unit).clone()));
-    let linked = session
-        .object_job(&unit, Label::urgent(name), &options, files)
-        .map_err(|error| name_parts(error, &members))?;
+    let run = || {
+        let mut job = ObjectJob::start(session, &unit, Label::urgent(name), &options, files)?;
+        job.compile_device_code()?;
+        job.finish(None)
+    };
+    let linked = run().map_err(|error| name_parts(error, &members))?;
     for (member, _, object) in objects {
         let own = object.signatures.kernels.keys().collect();
         let code = &linked.device_code;
         let kernels = library_kernels::describe_linked(session, member, name, &targets, code, &own);
         object.kernels = or_warning(kernels, member, &mut object.output.warnings)?;
+        kernel_choice::mark_left_out(member, &mut object.kernels.variant);
     }
     Ok(Some(linked.output))
 }

@@ -2,8 +2,8 @@
 
 use super::BuiltUnit;
 use super::image::{self, Fatbin, FatbinEntry};
+use super::library_choice::LibraryKernel;
 use super::variant;
-use crate::cache::Digest;
 use crate::config::Unit;
 use crate::config::targets::Target;
 use crate::error::{Error, Result};
@@ -18,41 +18,23 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The variables that start so are string literals and the maths library's tables, which never change.
 const FIXED_DATA: [&str; 3] = ["$str", "__unnamed_", "__cudart_"];
 
-/// The kernels of `code`. `signatures` has those that host code registers, by symbol.
+/// What host code knows about the kernels of a file.
+pub(super) struct HostView<'a> {
+    /// By symbol.
+    pub signatures: &'a BTreeMap<String, Signature>,
+    pub kernels: &'a [LibraryKernel],
+}
+
+/// The kernels of `code`, which nvcc's own commands made.
 pub(super) fn describe(
     session: &Session,
     unit: &Unit,
     targets: &[Target],
     code: &DeviceCode,
-    signatures: &BTreeMap<String, Signature>,
+    host: &HostView,
 ) -> Result<BuiltUnit> {
-    let plan = session.nvcc.any_plan(&unit.flags)?;
-    let inputs = (unit, targets, code, serde_json::to_vec(signatures).ok());
-    let key = Digest::with_crate_version((inputs, plan.tool_env.key(&plan.assemble)));
-    if let Some((built, fatbins)) = session.cache.get(key) {
-        return Ok(BuiltUnit { fatbins, ..built });
-    }
-    let built = read(session, unit, targets, code, signatures)?;
-    session.cache.put(key, &built, &built.fatbins);
-    Ok(built)
-}
-
-fn read(
-    session: &Session,
-    unit: &Unit,
-    targets: &[Target],
-    code: &DeviceCode,
-    signatures: &BTreeMap<String, Signature>,
-) -> Result<BuiltUnit> {
-    let mut by_identity: BTreeMap<_, _> =
-        signatures.iter().map(|(symbol, it)| (symbols::identity(symbol), it.clone())).collect();
-    let mut modules = BTreeMap::new();
-    for text in &code.ptx {
-        let module = ptx::Module::parse(text)
-            .map_err(|error| Error::toolkit("cannot read its PTX").because(error))?;
-        by_identity.extend(users_of_variables(text, &module));
-        modules.insert(module.target, module);
-    }
+    let modules = code.ptx.iter().map(|text| parse(text).map(|module| (module.target, module)));
+    let modules = modules.collect::<Result<BTreeMap<_, _>>>()?;
     let label = Label { file: &unit.name, ..Label::default() };
     let mut entries = Vec::new();
     for &target in targets {
@@ -70,10 +52,40 @@ fn read(
             bytes.clone(),
         )?);
     }
-    Ok(finish(unit, code, entries, |kernel| {
+    describe_images(unit, one_image(code, entries), &code.ptx, host)
+}
+
+/// The kernels of `images`, which are assembled from the modules `ptx`, and those that were left out.
+pub(super) fn describe_images(
+    unit: &Unit,
+    images: Vec<Fatbin>,
+    ptx: &[Vec<u8>],
+    host: &HostView,
+) -> Result<BuiltUnit> {
+    let mut by_identity: BTreeMap<_, _> = host
+        .signatures
+        .iter()
+        .map(|(symbol, it)| (symbols::identity(symbol), it.clone()))
+        .collect();
+    for text in ptx {
+        by_identity.extend(users_of_variables(text, &parse(text)?));
+    }
+    let mut built = finish(unit, images, host.kernels, |kernel| {
         let why = "host code cannot launch it, so a library cannot bind it; build its file with `compile`";
         by_identity.get(kernel).cloned().unwrap_or_else(|| Signature::Unknown(why.to_owned()))
-    }))
+    });
+    let lists = BTreeMap::from_iter(host.kernels.iter().map(|it| (&it.name, &it.left_out_by)));
+    for kernel in &mut built.variant.kernels {
+        kernel.left_out_by = match lists.get(&kernel.name) {
+            Some(&list) => list.clone(),
+            None => unit.list_without(&kernel.name),
+        };
+    }
+    Ok(built)
+}
+
+fn parse(text: &[u8]) -> Result<ptx::Module> {
+    ptx::Module::parse(text).map_err(|error| Error::toolkit("cannot read its PTX").because(error))
 }
 
 /// The kernels with the symbols `own` in `code`, which is the device link of the library `name`.
@@ -101,21 +113,30 @@ pub(super) fn describe_linked(
                all its variables; call a launcher, or build its file with `link_with` and `compile`";
     // The image is named after the library, so that all its files share one.
     let unit = Unit { name: name.to_owned(), ..unit.clone() };
-    Ok(finish(&unit, code, entries, |_| Signature::Unknown(why.to_owned())))
+    Ok(finish(&unit, one_image(code, entries), &[], |_| Signature::Unknown(why.to_owned())))
 }
 
-/// `signature` gives that of the kernel with an identity.
-fn finish(
-    unit: &Unit,
-    code: &DeviceCode,
-    mut entries: Vec<FatbinEntry>,
-    signature: impl Fn(&str) -> Signature,
-) -> BuiltUnit {
+/// The image of `code`, if its `entries` have kernels.
+fn one_image(code: &DeviceCode, mut entries: Vec<FatbinEntry>) -> Vec<Fatbin> {
     entries.sort_by_key(|entry| entry.target);
     let has_kernels = entries.iter().any(|entry| !entry.kernels.is_empty());
-    let builder = variant::from_entries(&entries, signature);
-    let image = has_kernels.then(|| Fatbin { entries, fatbin: code.fatbin.clone() });
-    let (variant, fatbins) = builder.finish(unit, Vec::from_iter(image));
+    Vec::from_iter(has_kernels.then(|| Fatbin { entries, fatbin: code.fatbin.clone() }))
+}
+
+/// `signature` gives that of the kernel with an identity. Those of `kernels` that were left out are
+/// described even without code.
+fn finish(
+    unit: &Unit,
+    images: Vec<Fatbin>,
+    kernels: &[LibraryKernel],
+    signature: impl Fn(&str) -> Signature,
+) -> BuiltUnit {
+    let entries = Vec::from_iter(images.iter().flat_map(|image| &image.entries));
+    let mut builder = variant::from_entries(&entries, &signature);
+    for kernel in kernels.iter().filter(|kernel| kernel.left_out_by.is_some()) {
+        builder.declare(&kernel.identity, &kernel.name, signature(&kernel.identity));
+    }
+    let (variant, fatbins) = builder.finish(&Unit { only: None, ..unit.clone() }, images);
     BuiltUnit { variant, fatbins, ..BuiltUnit::default() }
 }
 

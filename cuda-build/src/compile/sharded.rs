@@ -58,6 +58,7 @@ pub(super) fn build(
     let mut findings = PtxFindings::default();
     loop {
         let shards = planner.plan(&summary.sharing);
+        uncut.check_left_out(&shards, &summary.sharing)?;
         let plan = match early.take().filter(|it| it.summary == summary && it.shards == shards) {
             Some(plan) => plan,
             None => CompiledPlan::new(job, planner, summary.clone(), Some(uncut))?,
@@ -67,12 +68,14 @@ pub(super) fn build(
         let all_ptx = Vec::from_iter(compiled.iter().map(|it| &it.ptx[..]));
         let next = summary.with_ptx(job.unit, signatures, uncut, &all_ptx, &mut findings)?;
         if planner.plan(&next.sharing) == shards && next.aligns == summary.aligns {
+            uncut.check_left_out(&shards, &next.sharing)?;
             uncut.check_each_kernel_once(job.unit, &all_ptx)?;
             UncutFile::check_each_global_once(&shards, &all_ptx)?;
             let was_merged = shards.len() == 1 && planner.plan(&Sharing::default()).len() > 1;
             warnings.extend(compiled.iter().flat_map(|it| it.warnings.clone()));
             return Ok(CompiledFile {
                 warnings,
+                ptx: all_ptx.iter().copied().flatten().map(|it| it.text_with(None)).collect(),
                 images: compiled.into_iter().filter_map(|it| it.image).collect(),
                 blocker: was_merged.then(|| next.sharing.as_blocker()),
             });
@@ -146,7 +149,14 @@ impl CompiledPlan {
 
     fn compiler<'a>(&self, job: &CudaJob<'a>) -> ShardCompiler<'a> {
         let CudaJob { session, unit, preprocessed, .. } = *job;
-        ShardCompiler { session, unit, preprocessed, is_alone: self.shards.len() == 1 }
+        // The first kernel of a list must keep its text when a second one joins it.
+        let is_listed = unit.list.is_some() && unit.kernels_per_shard == Some(1);
+        ShardCompiler {
+            session,
+            unit,
+            preprocessed,
+            is_alone: self.shards.len() == 1 && !is_listed,
+        }
     }
 
     /// nvcc generates code for functions that no kernel calls too, and can warn about them or fail.

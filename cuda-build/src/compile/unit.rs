@@ -1,6 +1,6 @@
 //! Builds one unit of any kind, unless the cache has all of it.
 
-use super::{BuiltUnit, cuda_file, linked, ptx_file, targets, unbuilt};
+use super::{BuiltUnit, cuda_file, kernel_choice, linked, ptx_file, targets, unbuilt};
 use crate::cache::Digest;
 use crate::config::targets::Target;
 use crate::config::{Language, Unit};
@@ -38,6 +38,7 @@ pub(crate) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
             built.variant = unbuilt::ptx_file(session, unit)?;
         }
     }
+    kernel_choice::mark_left_out(unit, &mut built.variant);
     built.inputs.volatile |= session.snapshot.saw_an_edit();
     session.cache.put_traced(key, &built.inputs, &built, &built.fatbins);
     Ok(built)

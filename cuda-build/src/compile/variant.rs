@@ -33,6 +33,7 @@ fn kernel(name: String, signature: Signature) -> Kernel {
         image: None,
         builds: Vec::new(),
         measurements: Vec::new(),
+        left_out_by: None,
     }
 }
 
@@ -69,7 +70,7 @@ pub(super) fn from_ptx(module: &ptx::Module) -> VariantBuilder {
 
 /// The kernels of code that was compiled without a probe. `signature` gives that of an identity.
 pub(super) fn from_entries(
-    entries: &[FatbinEntry],
+    entries: &[&FatbinEntry],
     signature: impl Fn(&str) -> Signature,
 ) -> VariantBuilder {
     let all_archs = BTreeSet::from_iter(entries.iter().map(|entry| entry.target.virtual_arch));
@@ -213,6 +214,13 @@ impl VariantBuilder {
         self.globals.extend(other.globals);
         self.constants.extend(other.constants);
         self.unpacked.extend(other.unpacked);
+    }
+
+    /// Adds a kernel that may have no code, unless it is there.
+    pub fn declare(&mut self, identity: &str, name: &str, signature: Signature) {
+        self.kernels
+            .entry(identity.to_owned())
+            .or_insert_with(|| kernel(name.to_owned(), signature));
     }
 
     /// Takes figures from `entries`, which are not embedded. A kernel that no image has gets those of

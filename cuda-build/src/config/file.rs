@@ -212,7 +212,10 @@ impl File {
     }
 
     /// Builds just the kernels with these names. Namespaces and template arguments can be left out, and
-    /// kernels that differ only in those are built together.
+    /// kernels that differ only in those are built together. As in a kernel list, `*` stands for any text.
+    ///
+    /// In a library each instantiation counts alone, and a launch of any other kernel fails as it does
+    /// for a kernel list.
     pub fn only(&mut self, kernels: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
         self.only.get_or_insert_default().extend(kernels.into_iter().map(Into::into));
         self

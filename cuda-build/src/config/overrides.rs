@@ -1,12 +1,13 @@
 //! The arguments for nvcc, from the build script and the environment.
 
-use super::Build;
 use super::file::Shared;
 use super::optimization::Optimization;
+use super::{Build, KernelList};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::toolkit::{Flag, VariableFlags};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The variables that [`EnvOverrides`] reads and that can change a kernel's code.
 pub(crate) const CODE_VARS: [&str; 3] = [FLAGS_VAR, DEBUG_VAR, QUICK_VAR];
@@ -25,6 +26,7 @@ pub(crate) struct EnvOverrides {
     pub(super) includes: Vec<PathBuf>,
     pub(super) debug: Option<bool>,
     pub(super) quick: Option<bool>,
+    pub list: Option<Arc<KernelList>>,
 }
 
 impl EnvOverrides {
@@ -66,6 +68,7 @@ impl EnvOverrides {
             default_host_compiler,
             debug: env.switch(DEBUG_VAR)?,
             quick: env.switch(QUICK_VAR)?,
+            list: None,
         })
     }
 

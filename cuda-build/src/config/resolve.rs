@@ -172,6 +172,7 @@ impl Build {
             is_one_of_many: false,
             kernels_per_shard: own.kernels_per_shard.or(all.kernels_per_shard),
             only: file.only.as_ref().map(|names| names.iter().cloned().collect()),
+            list: overrides.list.clone().filter(|_| language == Language::Cuda),
             instances: file.instances.clone(),
             constants: file.constants.clone(),
             dynamic_shared: file.dynamic_shared.clone(),

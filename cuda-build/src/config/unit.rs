@@ -1,12 +1,14 @@
 //! A unit: one file, under one name, in one variant.
 
-use super::Budget;
 use super::defines::macro_name;
 use super::targets::ArchLimits;
+use super::{Budget, KernelList};
+use cuda_model::kernel_list::Pattern;
 use cuda_model::manifest::{Kernel, VariantParams};
 use cuda_model::{Arch, names};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -52,6 +54,8 @@ pub(crate) struct Unit {
     /// The build has so many units that those alone keep a large machine busy.
     pub is_one_of_many: bool,
     pub only: Option<BTreeSet<String>>,
+    /// The list that `CUDA_BUILD_KERNELS` names.
+    pub list: Option<Arc<KernelList>>,
     pub instances: Vec<String>,
     pub constants: Vec<String>,
     /// Kernels, each with the C++ expression for its dynamic shared memory.
@@ -82,8 +86,17 @@ impl Unit {
     pub fn wants(&self, unqualified: &str) -> bool {
         self.only.as_ref().is_none_or(|only| {
             only.contains(unqualified)
-                || only.iter().any(|name| names::unqualified(name) == unqualified)
+                || only.iter().map(|name| names::unqualified(name)).any(|name| {
+                    name == unqualified
+                        || (name.contains('*') && Pattern::new(name).matches(unqualified))
+                })
         })
+    }
+
+    /// The path of the kernel list, if that leaves out the kernel with this C++ name.
+    pub fn list_without(&self, kernel: &str) -> Option<String> {
+        let list = self.list.as_ref().filter(|list| !list.has(kernel))?;
+        Some(list.path.display().to_string())
     }
 
     /// Its defines in device code whose `__CUDA_ARCH__` is that of `arch`, or with `None` in host code.

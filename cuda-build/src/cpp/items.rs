@@ -24,6 +24,8 @@ pub(crate) struct Item {
     /// a function, type, alias or host constant with an ordinary name, never an operator, a
     /// specialisation, an explicit instantiation or a device variable.
     pub is_optional: bool,
+    /// It is neither a kernel nor marked as device code.
+    pub is_host_code: bool,
     /// It is neither a template nor device code, so it may instantiate kernels with nothing naming it.
     pub is_plain_host_code: bool,
     /// A function's body with its braces, unless the front end can observe it from outside.
@@ -94,6 +96,7 @@ pub(super) fn read(text: &[u8], tokens: &[Token], is_library: impl Fn(usize) -> 
             is_library,
             is_optional: (is_library || is_ordinary)
                 && !has_lasting_pragma(text, &tokens[at..found.end], is_library),
+            is_host_code: !(found.on_device || found.is_kernel),
             is_plain_host_code: !(found.is_template || found.on_device || found.is_kernel),
             body: body.map(span_of),
             kernel,

@@ -10,6 +10,7 @@ pub(crate) mod directives;
 #[cfg(any(test, fuzzing))]
 mod exercise;
 mod files;
+mod host_code;
 mod items;
 mod name_graph;
 mod outline;

@@ -12,7 +12,7 @@ use std::ops::Range;
 const PART: &str = "cuda-build-part-";
 
 /// Stands for the body of a function that seems not to be needed. It suits any return type.
-const BLANK: &str = "for (;;) {}";
+pub(super) const BLANK: &str = "for (;;) {}";
 
 /// Whether a text says which file and line each part comes from.
 #[derive(Clone, Copy, PartialEq)]

@@ -15,4 +15,4 @@ pub(crate) use host_object::{Export, HostObject};
 #[cfg(fuzzing)]
 pub use lowered::exercise_lowered;
 pub(crate) use lowered::{Asserts, Divergence, EntityKind, Lowered, UnreadableLowered};
-pub(crate) use stub::registered_kernels;
+pub(crate) use stub::{Stub, StubKernel};

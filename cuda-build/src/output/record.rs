@@ -5,7 +5,7 @@ use crate::config::{Build, Language, Unit};
 use crate::error::{IoContext, Result};
 use crate::tools::Session;
 use cuda_model::manifest::{Library, VariantParams};
-use cuda_model::{Arch, Code, names};
+use cuda_model::{Arch, Code};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -53,7 +53,7 @@ pub(crate) struct Compilation {
     /// The same for the architectures below each one, highest first. A later one replaces an earlier.
     pub defines_below: Vec<(Arch, String)>,
     pub instances: Vec<String>,
-    /// Unqualified names.
+    /// The patterns of `only`. The manifest of a library says which kernels they leave out.
     pub only: Option<BTreeSet<String>>,
     /// Each entry of its fatbins, with the virtual architecture that the entry is compiled from.
     pub targets: Vec<(Code, Arch)>,
@@ -83,10 +83,7 @@ impl BuildRecord {
             defines: unit.defines.clone(),
             defines_below: unit.defines_below.clone(),
             instances: unit.instances.clone(),
-            only: unit
-                .only
-                .as_ref()
-                .map(|only| only.iter().map(|it| names::unqualified(it).to_owned()).collect()),
+            only: unit.only.clone().filter(|_| library.is_none()),
             targets: targets.iter().map(|target| (target.code, target.virtual_arch)).collect(),
         };
         let watched = session.env.watched().into_iter().chain(["PATH"]);

@@ -2,7 +2,7 @@
 
 use crate::cache::Inputs;
 use crate::config::targets::{Request, TARGET_VARS, defaults};
-use crate::config::{Build, EnvOverrides, Product, Unit};
+use crate::config::{Build, EnvOverrides, KernelList, Product, Unit};
 use crate::env::Env;
 use crate::error::{IoContext, Result};
 use crate::output::CargoOutput;
@@ -11,6 +11,7 @@ use crate::tools::Session;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(super) struct BuildContext<'a> {
     pub build: &'a Build,
@@ -43,7 +44,10 @@ impl<'a> BuildContext<'a> {
 
     /// The units that are compiled, with what the environment adds.
     pub fn units(&self, product: Product) -> Result<Vec<Unit>> {
-        self.build.units(&self.roots, &self.overrides()?, product)
+        let mut overrides = self.overrides()?;
+        let package = self.cargo_text("CARGO_MANIFEST_DIR").map(Path::new);
+        overrides.list = KernelList::read(&self.env, package)?.map(Arc::new);
+        self.build.units(&self.roots, &overrides, product)
     }
 
     pub fn overrides(&self) -> Result<EnvOverrides> {
@@ -90,7 +94,9 @@ impl<'a> BuildContext<'a> {
         let dirs = self.build.dirs().iter().map(|dir| self.roots.root.join(dir));
         let mut variables = BTreeSet::from_iter(self.env.watched());
         variables.extend(toolkit.variables.iter().map(String::as_str));
-        let others = dirs.chain(toolkit.files).collect();
+        let list = units.iter().find_map(|unit| unit.list.as_deref());
+        let list_files = list.into_iter().flat_map(KernelList::files).cloned();
+        let others = dirs.chain(toolkit.files).chain(list_files).collect();
         cargo.watch(&self.roots, inputs, others, &Vec::from_iter(variables))
     }
 

@@ -3,8 +3,7 @@
 use super::context::BuildContext;
 use super::session::{Feedback, each_unit, or_exit};
 use crate::cache::Inputs;
-use crate::compile::library::{self, LibraryObject};
-use crate::compile::{self, BuiltUnit, library_symbols};
+use crate::compile::{self, BuiltUnit, LibraryObject, library, library_symbols};
 use crate::config::{Build, Product};
 use crate::error::{Error, IoContext, Result};
 use crate::output::record::BuildRecord;
@@ -55,7 +54,7 @@ impl Build {
         let manifest = match context.prebuilt_library(cargo, name, &mut feedback.warnings)? {
             Some(manifest) => manifest,
             None => context.with_feedback(&mut feedback, |session, feedback| {
-                run_stages(&context, session, cargo, name, &mut feedback.warnings)
+                run_stages(&context, session, cargo, name, feedback)
             })?,
         };
         Ok(LibraryOutput { manifest, warnings: feedback.warnings, timings: feedback.timings })
@@ -68,7 +67,7 @@ fn run_stages(
     session: &Session,
     cargo: &CargoOutput,
     name: &str,
-    warnings: &mut Vec<String>,
+    Feedback { warnings, timings }: &mut Feedback,
 ) -> Result<Manifest> {
     // 1. Decide what is built, and for which targets.
     let mut units = context.units(Product::Library)?;
@@ -92,6 +91,7 @@ fn run_stages(
     let mut members = Vec::new();
     let mut built = Vec::new();
     for (unit, LibraryObject { output, kernels, .. }) in units.iter().zip(objects) {
+        timings.unsplit.extend(kernels.unsplit.clone().map(|why| (unit.title(), why)));
         built.push(BuiltUnit { inputs: output.inputs.clone(), ..kernels });
         members.push((unit.path.as_str(), output));
     }

@@ -34,7 +34,11 @@ impl Prebuilt {
     /// # Errors
     /// If one of them names an options file that cannot be read.
     pub fn variables_to_unset() -> Result<Vec<&'static str>> {
-        source_build_variables(&Env::new(&[]), Path::new("."))
+        let env = Env::new(&[]);
+        let list = cuda_model::kernel_list::BUILD_VAR;
+        let mut variables = source_build_variables(&env, Path::new("."))?;
+        variables.extend(env.get(list).map(|_| list));
+        Ok(variables)
     }
 }
 

@@ -85,6 +85,21 @@ impl SignaturesByArch {
         Ok(self)
     }
 
+    /// What a plan needs to know, with no probe and so with no types: the kernels of `references` that
+    /// are not `left_out`, and the `variables` that the host reaches.
+    pub fn of_lowered(
+        references: &References,
+        left_out: &BTreeSet<String>,
+        variables: &[&str],
+    ) -> Self {
+        let outline = |(&arch, reference): (&Arch, &Arc<UncutReference>)| {
+            let kernels = reference.lowered.iter().flat_map(|lowered| lowered.kernels.keys());
+            (arch, Probed::untyped(kernels.filter(|it| !left_out.contains(*it)), variables))
+        };
+        let by_arch = references.iter().map(outline).collect();
+        Self { by_arch, was_corrected: false, unconfirmed: BTreeMap::new() }
+    }
+
     /// Whether the host can reach the variable `symbol`.
     pub fn has_global(&self, symbol: &str) -> bool {
         let name = symbols::path(symbol).join("::");

@@ -82,6 +82,12 @@ impl PreprocessedByArch {
         }
     }
 
+    /// The `texts` of the built architectures alone, which is all that a library describes.
+    pub fn of_built(texts: BTreeMap<Arch, Preprocessed>) -> Self {
+        let representatives = texts.keys().map(|&arch| (arch, arch)).collect();
+        Self { texts, compiled: BTreeMap::new(), representatives }
+    }
+
     /// The texts that preprocessed without error.
     pub fn sources(&self) -> impl DoubleEndedIterator<Item = (Arch, &Source)> {
         self.texts

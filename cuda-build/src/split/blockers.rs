@@ -39,6 +39,12 @@ pub(crate) enum Blocker {
     Lost(String),
     /// Two shards have the kernel or variable with this symbol.
     Duplicated(String),
+    /// A kernel shares something with this instantiation, which the text does not make.
+    TiedToLeftOut(String),
+    /// A library's host code reaches managed variables through one fatbin only.
+    ManagedVariable,
+    /// A library's host code needs the kernel or variable with this symbol in one image, under one symbol.
+    NeededByHost(String),
 }
 
 /// What ends an attempt to compile shards.
@@ -106,6 +112,11 @@ impl fmt::Display for Blocker {
             }
             Self::Diverges(Divergence::SharedMemoryOrder) => {
                 f.write_str("the order of its `__shared__` variables would differ")
+            }
+            Self::TiedToLeftOut(symbol) => write!(f, "all of `{}` is needed", name(symbol)),
+            Self::ManagedVariable => f.write_str("it has a `__managed__` variable"),
+            Self::NeededByHost(symbol) => {
+                write!(f, "host code needs `{}` in exactly one image", name(symbol))
             }
             Self::Lost(symbol) => write!(f, "`{}` would be lost", name(symbol)),
             Self::Duplicated(symbol) => write!(f, "`{}` would be in two shards", name(symbol)),

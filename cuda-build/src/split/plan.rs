@@ -8,6 +8,7 @@ use super::sharing::{Member, Sharing};
 use super::weight::{OwnCode, ParsedTokens, SHARD_WEIGHT};
 use crate::config::Unit;
 use crate::cpp::words::word;
+use crate::inspect::symbols::unqualified;
 use crate::signatures::{PreprocessedByArch, SignaturesByArch};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,6 +51,8 @@ pub(crate) struct Shard {
     /// Unqualified names, in order.
     pub kernels: Vec<String>,
     pub part: Part,
+    /// The identity of the one instantiation of its template that it has, in place of a part.
+    pub instance: Option<String>,
     pub weight: u64,
     /// The symbols of the writable variables that live in its image, and in no other.
     pub globals: BTreeSet<String>,
@@ -68,6 +71,8 @@ pub(crate) struct Planner {
     shard_weight: u64,
     kernels_per_shard: Option<u64>,
     is_slow_to_parse: bool,
+    /// The instantiations that get a shard each, by identity.
+    apart: BTreeSet<String>,
 }
 
 impl Planner {
@@ -106,6 +111,7 @@ impl Planner {
             shard_weight: parsed.scale() * SHARD_WEIGHT,
             kernels_per_shard: unit.kernels_per_shard.or(stays_whole.then_some(u64::MAX)),
             is_slow_to_parse,
+            apart: BTreeSet::new(),
         }
     }
 
@@ -123,6 +129,19 @@ impl Planner {
     /// The same, but with `false` it puts all kernels into one shard.
     pub fn splitting(self, may_split: bool) -> Self {
         if may_split { self } else { Self { kernels_per_shard: Some(u64::MAX), ..self } }
+    }
+
+    /// The same, with a shard for each of these instantiations that shares nothing. The text must make each
+    /// in its [`instance_function`](super::instance_function).
+    pub fn with_apart(self, apart: BTreeSet<String>) -> Self {
+        Self { apart, ..self }
+    }
+
+    /// The instantiations that `range` is divided into, if it is one template and they are all apart.
+    fn instances_of(&self, range: &[&Leaf]) -> Option<Vec<&String>> {
+        let [Leaf { names, group, .. }] = range else { return None };
+        let own = Vec::from_iter(self.apart.iter().filter(|it| unqualified(it) == names[0]));
+        (group.is_divisible && own.len() as u64 == group.count).then_some(own)
     }
 
     /// Divides the kernels, keeping together those that share something.
@@ -173,12 +192,19 @@ impl Planner {
             let names = range.iter().flat_map(|leaf| &leaf.names);
             let mut kernels = Vec::from_iter(names.map(|&name| name.clone()));
             kernels.sort();
-            shards.extend((0..parts).map(|part| Shard {
+            let shard = |part, instance: Option<&String>, weight| Shard {
                 kernels: kernels.clone(),
-                part: Part { index: part, count: parts },
-                weight: weight / parts,
+                part,
+                instance: instance.cloned(),
+                weight,
                 globals: BTreeSet::new(),
-            }));
+            };
+            let part = |index| shard(Part { index, count: parts }, None, weight / parts);
+            let instance = |it| shard(Part { index: 0, count: 1 }, Some(it), weight / count);
+            match self.instances_of(range) {
+                Some(instances) => shards.extend(instances.into_iter().map(instance)),
+                None => shards.extend((0..parts).map(part)),
+            }
         }
         for global in sharing.globals() {
             // A variable that no kernel uses is still there for the host, in the first image.
@@ -227,6 +253,7 @@ mod tests {
             shard_weight: SHARD_WEIGHT,
             kernels_per_shard: None,
             is_slow_to_parse: false,
+            apart: BTreeSet::new(),
         }
     }
 

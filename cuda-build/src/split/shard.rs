@@ -5,6 +5,7 @@ use super::plan::Part;
 use super::ptx_reuse::front_end_class;
 use super::ptx_uses::Uses;
 use super::{Blocker, Shard, SplitError};
+use crate::cache::Digest;
 use crate::config::Unit;
 use crate::cpp::{Body, CutText, Kept, KernelDefinition, Lines, Source, find};
 use crate::error::Result;
@@ -20,6 +21,8 @@ use std::ops::Range;
 /// The comment in the PTX of a kernel whose body was left out. Such entries are deleted, so that a
 /// stray reference to one fails the shard.
 const STUB_MARK: &str = "cuda_build_stub";
+
+const INSTANCE: &str = "__cuda_build_instance_";
 
 const INSTANCE_HASH: &str =
     "__attribute__((device)) constexpr unsigned __cuda_build_hash(const char* s) {
@@ -77,6 +80,7 @@ impl<'a> ShardCompiler<'a> {
             }
             let mut roots = source.instantiators(&own);
             roots.extend(users_helpers(source).filter(|_| self.is_alone));
+            roots.retain(|&index| !shard.is_other_instance(source, index));
             let kept = source.select(roots, |index| own.binary_search(&index).is_ok());
             let plan = self.session.plan(self.unit, arch)?;
             let lines = if plan.tool_env.records_lines { Lines::Kept } else { Lines::Dropped };
@@ -97,11 +101,12 @@ impl<'a> ShardCompiler<'a> {
     /// The run that leaves out nothing but the bodies of other kernels.
     pub fn full_run(&self, shard: &Shard, arch: Arch) -> FrontEndRun<'a> {
         let source = &self.preprocessed.built(arch).source;
-        FrontEndRun {
-            arch,
-            archs: vec![arch],
-            text: shard.text(source, &vec![Kept::Defined; source.items.len()], Lines::Kept),
-        }
+        let kept = |index| match shard.is_other_instance(source, index) {
+            true => Kept::Dropped,
+            false => Kept::Defined,
+        };
+        let kept = Vec::from_iter((0..source.items.len()).map(kept));
+        FrontEndRun { arch, archs: vec![arch], text: shard.text(source, &kept, Lines::Kept) }
     }
 
     /// Carries out `run`. The result is right only if [`UncutFile::check`](super::UncutFile::check) says so.
@@ -185,6 +190,11 @@ impl<'a> ShardCompiler<'a> {
     }
 }
 
+/// The name of the function that instantiates the kernel with this `identity` in a library's text.
+pub(crate) fn instance_function(identity: &str) -> String {
+    format!("{INSTANCE}{}", Digest::of(identity).short())
+}
+
 /// The user's items that are not kernels.
 fn users_helpers(source: &Source) -> impl Iterator<Item = usize> {
     let items = source.items[..source.compiled_items].iter().enumerate();
@@ -194,6 +204,15 @@ fn users_helpers(source: &Source) -> impl Iterator<Item = usize> {
 impl Shard {
     pub(super) fn has(&self, name: &str) -> bool {
         self.kernels.binary_search_by(|it| it[..].cmp(name)).is_ok()
+    }
+
+    /// Whether the item at `index` makes another instantiation than the one that this shard is for.
+    fn is_other_instance(&self, source: &Source, index: usize) -> bool {
+        let text = &source.text[source.items[index].span.clone()];
+        let name = text.strip_prefix(b"void ").filter(|it| it.starts_with(INSTANCE.as_bytes()));
+        let own = self.instance.as_deref();
+        name.zip(own)
+            .is_some_and(|(name, own)| !name.starts_with(instance_function(own).as_bytes()))
     }
 
     fn text<'a>(&self, source: &'a Source, kept: &[Kept], lines: Lines) -> CutText<'a> {

@@ -80,7 +80,8 @@ impl Sharing {
             let mut roots = BTreeMap::from_iter(
                 lowered.kernels.iter().map(|(symbol, &index)| (index, kernel(symbol))),
             );
-            sharing.alignment_kernels.extend(alignment_kernels(unit, lowered).map(kernel));
+            let is_wanted = |symbol: &str| unit.wants(symbols::unqualified(symbol));
+            sharing.alignment_kernels.extend(alignment_kernels(lowered, is_wanted).map(kernel));
             let is_used = lowered.reach(roots.keys().copied());
             for (index, entity) in
                 lowered.entities.iter().enumerate().filter(|(_, it)| it.is_global())
@@ -150,9 +151,12 @@ impl Sharing {
 
 /// For each array of dynamic shared memory that no wanted kernel uses, one kernel that does. Only PTX
 /// shows the array's alignment, to which the static shared memory of every kernel is rounded.
-fn alignment_kernels<'a>(unit: &Unit, lowered: &'a Lowered) -> impl Iterator<Item = &'a str> {
+pub(crate) fn alignment_kernels(
+    lowered: &Lowered,
+    is_wanted: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = &str> {
     let (wanted, others): (Vec<_>, Vec<_>) =
-        lowered.kernels.iter().partition(|(it, _)| unit.wants(symbols::unqualified(it)));
+        lowered.kernels.iter().partition(|(it, _)| is_wanted(it));
     let mut is_seen = lowered.reach(wanted.iter().map(|&(_, &index)| index));
     others.into_iter().filter_map(move |(symbol, &index)| {
         let mut has_new_array = false;

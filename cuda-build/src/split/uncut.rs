@@ -1,6 +1,7 @@
 //! The checks that make a split safe: each compares shards with the uncut file.
 
-use super::{Blocker, Shard, ShardPtx};
+use super::sharing::Member;
+use super::{Blocker, Shard, ShardPtx, Sharing};
 use crate::config::Unit;
 use crate::inspect::{Lowered, symbols};
 use crate::signatures::{References, UncutReference};
@@ -11,6 +12,8 @@ use std::sync::Arc;
 /// The lowered code of the uncut file, on each built architecture.
 pub(crate) struct UncutFile<'a> {
     pub(super) by_arch: BTreeMap<Arch, &'a Lowered>,
+    /// The identities of the instantiations that the shards' text does not make, on purpose.
+    left_out: BTreeSet<String>,
 }
 
 impl<'a> UncutFile<'a> {
@@ -20,7 +23,30 @@ impl<'a> UncutFile<'a> {
                 Ok(lowered) => Ok((arch, lowered)),
                 Err(why) => Err(Blocker::UnreadableLowered(*why)),
             };
-        references.iter().map(readable).collect::<Result<_, _>>().map(|by_arch| Self { by_arch })
+        let by_arch = references.iter().map(readable).collect::<Result<_, _>>()?;
+        Ok(Self { by_arch, left_out: BTreeSet::new() })
+    }
+
+    /// The same, where no shard needs to have the instantiations that are `left_out`.
+    pub fn without(self, left_out: BTreeSet<String>) -> Self {
+        Self { left_out, ..self }
+    }
+
+    /// The code on each architecture.
+    pub fn lowered(&self) -> Vec<&'a Lowered> {
+        self.by_arch.values().copied().collect()
+    }
+
+    /// Checks that no instantiation which is left out could change the code of the `shards`.
+    pub fn check_left_out(&self, shards: &[Shard], sharing: &Sharing) -> Result<(), Blocker> {
+        let is_tied = |symbol: &&String| {
+            let name = symbols::unqualified(symbol);
+            sharing.shares_something(&Member::kernels(name)) && shards.iter().any(|it| it.has(name))
+        };
+        self.left_out
+            .iter()
+            .find(is_tied)
+            .map_or(Ok(()), |it| Err(Blocker::TiedToLeftOut(it.clone())))
     }
 
     /// Checks that `ptx` has the kernels and variables of `shard`, each as the uncut file has it.
@@ -32,8 +58,9 @@ impl<'a> UncutFile<'a> {
             ptx.kernels.contains(it) || (shard.part.count > 1 && cut.kernels.contains_key(it))
         };
         for uncut in ptx.archs.iter().map(|arch| self.by_arch[arch]) {
-            let mut own = uncut.kernels.keys().filter(|it| shard.has(symbols::unqualified(it)));
-            if let Some(lost) = own.find(|it| !is_there(it)) {
+            let own = uncut.kernels.keys().filter(|it| shard.has(symbols::unqualified(it)));
+            let mut own = own.filter(|it| shard.instance.as_ref().is_none_or(|own| own == *it));
+            if let Some(lost) = own.find(|it| !is_there(it) && !self.left_out.contains(*it)) {
                 return Err(Blocker::Lost(lost.clone()));
             }
             let globals = uncut
@@ -84,8 +111,8 @@ impl<'a> UncutFile<'a> {
             }
         }
         for (arch, lowered) in &self.by_arch {
-            let mut wanted =
-                lowered.kernels.keys().filter(|it| unit.wants(symbols::unqualified(it)));
+            let made = lowered.kernels.keys().filter(|it| !self.left_out.contains(*it));
+            let mut wanted = made.filter(|it| unit.wants(symbols::unqualified(it)));
             if let Some(lost) =
                 wanted.find(|it| homes.get(it).is_none_or(|(_, archs)| !archs.contains(arch)))
             {

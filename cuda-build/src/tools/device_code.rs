@@ -24,9 +24,9 @@ pub(crate) struct FrontEndOutput {
     pub ptx: Vec<u8>,
     pub log: String,
     /// The device code, lowered to C.
-    device_file: Vec<u8>,
+    pub(super) device_file: Vec<u8>,
     /// The host's launch stubs.
-    stub_file: Vec<u8>,
+    pub stub_file: Vec<u8>,
 }
 
 impl FrontEndOutput {

@@ -16,7 +16,7 @@ mod session;
 
 pub(crate) use device_code::PTX_FILE;
 pub(crate) use nvcc_job::NvccOutput;
-pub(crate) use object_job::{DeviceCode, ObjectOutput};
+pub(crate) use object_job::{DeviceCode, ObjectJob, ObjectOutput, Registration};
 pub(crate) use preprocess::{Preprocessed, macro_definitions};
 pub(crate) use run::Files;
 pub(crate) use session::Session;

@@ -1,27 +1,27 @@
 //! Does what one call of nvcc would do, with each of its commands as a cached step.
 
-use super::Session;
 use super::run::{Files, OutputFiles, ToolOutput, ToolRun};
+use super::{Preprocessed, Session};
 use crate::cache::{Digest, Inputs};
 use crate::config::Unit;
-use crate::cpp::Source;
 use crate::error::{IoContext, Result};
 use crate::inspect::diagnostics;
 use crate::scheduler::{Label, Stage, parallel_map};
 use crate::toolkit::{NvccCommands, Phase, SCRATCH, ToolCommand};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// The name of the file that nvcc is asked to write.
 pub(super) const RESULT: &str = "result.out";
 
-/// The endings of the large files that cicc writes and no later command reads.
+/// The endings of the large files that cicc writes and no later command reads. The first is lowered code.
 const UNREAD_FILES: &[&str] = &[".gpu", ".cudafe1.c"];
 
 /// The endings of the files that host code includes: the code that registers kernels, and the fatbin.
 const INCLUDED_FILES: [&str; 2] = [".stub.c", ".fatbin.c"];
 
-/// The ending of the preprocessed text that cudafe++ takes host code from.
-const HOST_TEXT: &str = ".cpp4.ii";
+/// With this option cicc generates no code. It still writes the stub, and the lowered code that is read then.
+pub(super) const SYNTAX_ONLY: &str = "--device-syntax-only";
 
 /// What nvcc's commands made, and what that depended on.
 #[derive(Default)]
@@ -33,14 +33,14 @@ pub(crate) struct NvccOutput {
 
 /// One call of nvcc that is under way.
 pub(super) struct NvccJob<'a> {
-    session: &'a Session<'a>,
-    unit: &'a Unit,
+    pub session: &'a Session<'a>,
+    pub unit: &'a Unit,
     label: Label<'a>,
     pub commands: NvccCommands,
     /// What it was given, and what its commands have written so far.
     pub files: Files,
-    /// The preprocessed text of host code, if it has any.
-    pub host_source: Option<Source>,
+    /// What each preprocessor made, by the name of its file.
+    pub texts: BTreeMap<String, Preprocessed>,
     output: NvccOutput,
 }
 
@@ -56,6 +56,16 @@ impl Session<'_> {
         let mut job = NvccJob::start(self, unit, label, options, files)?;
         job.run_phases(|_| true)?;
         job.finish()
+    }
+
+    /// All that the result of such a job on the source of `unit` depends on, apart from headers.
+    pub fn nvcc_job_key(&self, unit: &Unit, options: &[String]) -> Result<Digest> {
+        let NvccCommands { preprocessors, tools, tool_env } =
+            self.nvcc.commands(&unit.flags, options, &[], RESULT)?;
+        let texts =
+            preprocessors.iter().map(|(tool, _)| self.preprocess_key(unit, &tool_env, tool));
+        let tools = tools.iter().map(|tool| tool_env.key(tool));
+        Ok(Digest::of((Vec::from_iter(texts), Vec::from_iter(tools))))
     }
 }
 
@@ -77,14 +87,13 @@ impl<'a> NvccJob<'a> {
         })?;
         let output =
             NvccOutput { warnings: commands.tool_env.warnings.clone(), ..NvccOutput::default() };
-        let mut job = Self { session, unit, label, commands, files, host_source: None, output };
+        let mut job =
+            Self { session, unit, label, commands, files, texts: BTreeMap::new(), output };
         for (name, text) in texts {
             job.output.inputs.extend(&text.inputs);
             job.note_messages(&text.log);
             job.files.insert(name.clone(), text.source.uncut().to_vec());
-            if name.ends_with(HOST_TEXT) {
-                job.host_source = Some(text.source);
-            }
+            job.texts.insert(name, text);
         }
         Ok(job)
     }
@@ -121,6 +130,7 @@ impl<'a> NvccJob<'a> {
     pub fn run_command(&self, tool: &ToolCommand) -> Result<ToolOutput> {
         let Self { session, unit, label, ref commands, ref files, .. } = *self;
         let (phase, stage) = tool.phase_and_stage();
+        let is_check = tool.has(SYNTAX_ONLY);
         let is_named = |name: &str| {
             let marked = format!("{SCRATCH}{name}");
             tool.args.iter().any(|arg| arg.trim_end_matches('"').ends_with(&marked))
@@ -137,15 +147,25 @@ impl<'a> NvccJob<'a> {
             let identity = format!("{} {}", unit.title(), Digest::of_bytes(&source).short());
             args.splice(at + 1..at + 2, [identity].into_iter().chain(session.seed(tool)));
         }
+        let suits_sccache = match phase {
+            // sccache needs the file after `-o`, and does not know that of link-time optimisation.
+            Phase::Ptx => !is_check && !unit.relocatable,
+            Phase::MachineCode => stage == Stage::Assemble,
+            Phase::HostObject => true,
+            Phase::HostFrontEnd | Phase::Fatbin => false,
+        };
         let run = ToolRun {
-            stage,
+            stage: if is_check { Stage::Check } else { stage },
             tool,
             tool_env: &commands.tool_env,
             args,
             inputs: inputs.map(|(name, bytes)| (&name[..], &bytes[..])).collect(),
-            outputs: OutputFiles::AllExcept(UNREAD_FILES),
-            // sccache keeps only one output of a step, and the other tools have several here.
-            suits_sccache: stage == Stage::Assemble,
+            outputs: OutputFiles::AllExcept(if is_check {
+                &UNREAD_FILES[1..]
+            } else {
+                UNREAD_FILES
+            }),
+            suits_sccache,
         };
         session.run(label, run)
     }

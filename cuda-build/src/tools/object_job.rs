@@ -1,24 +1,42 @@
 //! Makes one object of a library, and beside it what describes the object.
 
-use super::nvcc_job::{NvccJob, RESULT};
-use super::{Files, NvccOutput, Session};
+use super::device_code::FrontEndOutput;
+use super::nvcc_job::{NvccJob, RESULT, SYNTAX_ONLY};
+use super::{Files, NvccOutput, Preprocessed, Session};
 use crate::config::Unit;
 use crate::cpp::Source;
-use crate::error::{Result, unless_rejected};
+use crate::error::{Error, Result, unless_rejected};
 use crate::inspect::HostObject;
 use crate::scheduler::Label;
 use crate::toolkit::{Phase, SCRATCH, ToolCommand};
-use cuda_model::Code;
+use cuda_model::{Arch, Code};
+use std::collections::BTreeMap;
 
-/// Has the host compiler describe all types in full. Version 4 is what every compiler writes alike.
-const GCC_DEBUG_OPTIONS: [&str; 4] =
-    ["-g", "-gdwarf-4", "-femit-class-debug-always", "-fno-var-tracking"];
+/// Has the host compiler describe all types in full. Version 4 is what every compiler writes alike. The
+/// last option keeps the temporary folder out of the text that sccache hashes.
+const GCC_DEBUG_OPTIONS: [&str; 5] =
+    ["-g", "-gdwarf-4", "-femit-class-debug-always", "-fno-var-tracking", "-fno-working-directory"];
 const CLANG_DEBUG_OPTIONS: [&str; 3] = ["-g", "-gdwarf-4", "-fstandalone-debug"];
 
 /// The starts of the options that change what debug information an object has, or where it is.
 const AFFECT_DEBUG_INFO: [&str; 4] = ["-g", "-flto", "-fdebug-types", "-femit-struct-debug"];
 
+const STUB_OPTION: &str = "--stub_file_name";
+
 const FATBIN: &str = "embedded.fatbin";
+
+/// The ending of the preprocessed text that cudafe++ takes host code from.
+const HOST_TEXT: &str = ".cpp4.ii";
+
+/// An object whose source has been preprocessed. Its device code comes from nvcc's commands or from shards.
+pub(crate) struct ObjectJob<'a>(NvccJob<'a>);
+
+/// What takes the place of the files with which nvcc's host code registers device code.
+pub(crate) struct Registration {
+    pub stub: String,
+    /// The text that the stub includes for the device code, unless nvcc's commands have written that.
+    pub embedding: Option<String>,
+}
 
 /// An object, and what its build passed through.
 pub(crate) struct ObjectOutput {
@@ -28,8 +46,6 @@ pub(crate) struct ObjectOutput {
     pub described: Option<Vec<u8>>,
     /// The text that host code is compiled from.
     pub host_source: Option<Source>,
-    /// The host code that registers its kernels.
-    pub stub: Vec<u8>,
     pub device_code: DeviceCode,
 }
 
@@ -43,22 +59,112 @@ pub(crate) struct DeviceCode {
     pub ptx: Vec<Vec<u8>>,
 }
 
-impl Session<'_> {
-    /// As [`nvcc_job`](Self::nvcc_job), for `options` that make an object.
-    pub fn object_job(
-        &self,
-        unit: &Unit,
-        label: Label,
+impl<'a> ObjectJob<'a> {
+    /// Starts what nvcc would do with `options`, which make an object: to the source of `unit`, or to
+    /// `files` if there are any.
+    pub fn start(
+        session: &'a Session<'a>,
+        unit: &'a Unit,
+        label: Label<'a>,
         options: &[String],
         files: Files,
-    ) -> Result<ObjectOutput> {
-        let mut job = NvccJob::start(self, unit, label, options, files)?;
+    ) -> Result<Self> {
+        let mut job = NvccJob::start(session, unit, label, options, files)?;
         for packer in job.commands.tools.iter_mut().filter(|tool| tool.phase() == Phase::Fatbin) {
             // Without this it writes the fatbin only as text for the host compiler.
             packer.args.retain(|arg| !arg.starts_with("--create="));
             packer.args.push(format!("--create={SCRATCH}{FATBIN}"));
         }
-        job.run_phases(|phase| phase < Phase::HostObject)?;
+        job.run_phases(|phase| phase == Phase::HostFrontEnd)?;
+        Ok(Self(job))
+    }
+
+    /// The text that host code is compiled from.
+    pub fn host_source(&self) -> Option<&Source> {
+        let mut texts = self.0.texts.iter();
+        texts.find(|(name, _)| name.ends_with(HOST_TEXT)).map(|(_, text)| &text.source)
+    }
+
+    /// Takes the text of device code for each virtual architecture.
+    pub fn take_device_texts(&mut self) -> BTreeMap<Arch, Preprocessed> {
+        let NvccJob { commands, texts, .. } = &mut self.0;
+        let text_of = |tool: &ToolCommand| {
+            let text = tool.args.iter().find_map(|arg| texts.remove(arg.strip_prefix(SCRATCH)?));
+            virtual_arch(tool).zip(text)
+        };
+        commands
+            .tools
+            .iter()
+            .filter(|tool| tool.phase() == Phase::Ptx)
+            .filter_map(text_of)
+            .collect()
+    }
+
+    /// The run of the front end that writes the stub, with its architecture.
+    fn stub_writer(&self) -> Result<(Arch, &ToolCommand)> {
+        let job = &self.0;
+        let writer =
+            in_phase(job, Phase::Ptx).find(|it| value_of(it, STUB_OPTION) == stub_name(job));
+        writer
+            .and_then(|tool| Some((virtual_arch(tool)?, tool)))
+            .ok_or_else(|| Error::toolkit("none of nvcc's commands writes a stub for host code"))
+    }
+
+    /// The architecture whose kernels host code knows.
+    pub fn stub_arch(&self) -> Result<Arch> {
+        self.stub_writer().map(|(arch, _)| arch)
+    }
+
+    /// Runs the front end for that architecture, without code generation.
+    pub fn check_device_code(&self) -> Result<FrontEndOutput> {
+        self.check(self.stub_writer().map(|(_, tool)| tool.clone())?)
+    }
+
+    /// The same on another `text`. That gets no warnings, since the user did not write it.
+    pub fn check_other_text(&mut self, text: Vec<u8>) -> Result<FrontEndOutput> {
+        const FILE: &str = "other.cpp1.ii";
+        let mut tool = self.stub_writer().map(|(_, tool)| tool.clone())?;
+        for input in
+            tool.args.iter_mut().filter(|it| it.starts_with(SCRATCH) && it.ends_with(".ii"))
+        {
+            *input = format!("{SCRATCH}{FILE}");
+        }
+        if !tool.has("-w") {
+            tool.args.insert(0, "-w".to_owned());
+        }
+        self.0.files.insert(FILE.to_owned(), text);
+        self.check(tool)
+    }
+
+    fn check(&self, mut tool: ToolCommand) -> Result<FrontEndOutput> {
+        tool.args.insert(0, SYNTAX_ONLY.to_owned());
+        let mut made = self.0.run_command(&tool)?;
+        let mut take = |option| {
+            value_of(&tool, option).and_then(|name| made.files.remove(name)).unwrap_or_default()
+        };
+        let stub_file = take(STUB_OPTION);
+        let device_file = take("--gen_device_file_name");
+        Ok(FrontEndOutput { ptx: Vec::new(), log: made.log, device_file, stub_file })
+    }
+
+    /// Compiles all device code with nvcc's own commands. Returns the stub that host code includes.
+    pub fn compile_device_code(&mut self) -> Result<Vec<u8>> {
+        let job = &mut self.0;
+        job.run_phases(|phase| (Phase::Ptx..Phase::HostObject).contains(&phase))?;
+        Ok(stub_name(job).and_then(|name| job.files.get(name)).cloned().unwrap_or_default())
+    }
+
+    /// Compiles the host code, with nvcc's own registration unless there is another.
+    pub fn finish(self, registration: Option<Registration>) -> Result<ObjectOutput> {
+        let Self(mut job) = self;
+        let NvccJob { session, unit, .. } = job;
+        if let Some(Registration { stub, embedding }) = registration {
+            let included =
+                in_phase(&job, Phase::Ptx).find_map(|it| value_of(it, "--include_file_name"));
+            let texts = [stub_name(&job).zip(Some(stub)), included.zip(embedding)];
+            let texts = texts.map(|it| it.map(|(name, text)| (name.to_owned(), text.into_bytes())));
+            job.files.extend(texts.into_iter().flatten());
+        }
         let compiler = job.commands.tools.iter().rfind(|it| it.phase() == Phase::HostObject);
         let mut shipped = None;
         let mut described = None;
@@ -66,7 +172,7 @@ impl Session<'_> {
             let mut with_debug_info = compiler.clone();
             with_debug_info.args.retain(|arg| !affects_debug_info(arg));
             let is_as_asked = with_debug_info.args == compiler.args;
-            let is_clang = self.nvcc.any_plan(&unit.flags)?.has_clang();
+            let is_clang = session.nvcc.any_plan(&unit.flags)?.has_clang();
             let added = if is_clang { &CLANG_DEBUG_OPTIONS[..] } else { &GCC_DEBUG_OPTIONS };
             with_debug_info.args.extend(added.iter().map(|&option| option.to_owned()));
             if let Some(mut made) = unless_rejected(job.run_command(&with_debug_info))? {
@@ -84,10 +190,11 @@ impl Session<'_> {
             Some(bytes) => _ = job.files.insert(RESULT.to_owned(), bytes),
             None => job.run_phases(|phase| phase == Phase::HostObject)?,
         }
+        let host_text =
+            std::mem::take(&mut job.texts).into_iter().find(|(name, _)| name.ends_with(HOST_TEXT));
         Ok(ObjectOutput {
             described,
-            host_source: job.host_source.take(),
-            stub: stub(&job),
+            host_source: host_text.map(|(_, text)| text.source),
             device_code: device_code(&job),
             output: job.finish()?,
         })
@@ -98,11 +205,19 @@ fn affects_debug_info(arg: &str) -> bool {
     !arg.starts_with("-gcc") && AFFECT_DEBUG_INFO.iter().any(|start| arg.starts_with(start))
 }
 
-/// The one stub that host code includes, which is that of the highest architecture.
-fn stub(job: &NvccJob) -> Vec<u8> {
-    let args = in_phase(job, Phase::HostFrontEnd).flat_map(|tool| &tool.args);
-    let name = args.skip_while(|arg| *arg != "--stub_file_name").nth(1);
-    name.and_then(|name| job.files.get(name)).cloned().unwrap_or_default()
+/// The file of the one stub that host code includes, which is that of the highest architecture.
+fn stub_name<'a>(job: &'a NvccJob) -> Option<&'a str> {
+    in_phase(job, Phase::HostFrontEnd).find_map(|tool| value_of(tool, STUB_OPTION))
+}
+
+/// The argument after `option`. For a file, that is its bare name.
+fn value_of<'a>(tool: &'a ToolCommand, option: &str) -> Option<&'a str> {
+    let value = tool.args.iter().skip_while(|arg| *arg != option).nth(1)?;
+    Some(value.strip_prefix(SCRATCH).unwrap_or(value))
+}
+
+fn virtual_arch(cicc: &ToolCommand) -> Option<Arch> {
+    value_of(cicc, "-arch")?.strip_prefix("compute_")?.parse().ok()
 }
 
 fn device_code(job: &NvccJob) -> DeviceCode {

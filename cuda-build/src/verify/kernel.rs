@@ -40,7 +40,9 @@ impl Comparison<'_> {
     ) {
         let Pair { theirs, ours, machine, kernel, build, .. } = *pair;
         let place = self.place().in_kernel(theirs.name);
-        let has_all_callers = self.variant.images.len() == 1 && self.compilation.only.is_none();
+        let has_all_callers = self.variant.images.len() == 1
+            && self.compilation.only.is_none()
+            && self.variant.kernels.iter().all(|it| it.left_out_by.is_none());
         let is_excused = !has_all_callers && nvcc.reach.calls_maths_helper(theirs.name);
         let mut excused = Vec::new();
         let mut differ = |aspect, detail: String, depends_on_callees: bool| {

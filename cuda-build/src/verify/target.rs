@@ -12,6 +12,7 @@ use super::tools::Refusal;
 use crate::error::{Error, Result};
 use crate::inspect::Cubin;
 
+use cuda_model::kernel_list::Pattern;
 use cuda_model::{Code, ptx};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -75,17 +76,26 @@ impl Comparison<'_> {
                 .differences
                 .push(self.place().in_kernel(symbol).finding(Aspect::Kernels, detail));
         };
-        let is_wanted = |name: &str| {
-            self.compilation
-                .only
-                .as_ref()
-                .is_none_or(|only| only.contains(&unqualified(&readable(name))))
+        let (left_out, kept): (Vec<_>, Vec<_>) = (self.variant.kernels.iter())
+            .partition(|kernel| kernel.left_out_by.is_some() && kernel.builds.is_empty());
+        let left_out = BTreeSet::from_iter(left_out.iter().map(|it| unqualified(&it.name)));
+        let builds = kept.iter().flat_map(|kernel| &kernel.builds);
+        let with_code = BTreeSet::from_iter(builds.map(|build| stable(&build.symbol)));
+        let is_wanted = |symbol: &str| {
+            let name = readable(symbol);
+            let is_in_only = self.compilation.only.as_ref().is_none_or(|only| {
+                only.iter().any(|it| {
+                    unqualified(it) == unqualified(&name) || Pattern::new(it).matches(&name)
+                })
+            });
+            with_code.contains(&stable(symbol))
+                || (is_in_only && !left_out.contains(&unqualified(&name)))
         };
         let kernels = |machine: &'a ParsedCubin| {
             machine.elf.functions().filter(move |it| it.is_kernel() && is_wanted(it.name))
         };
         let mut listed = BTreeMap::new();
-        for kernel in self.variant.kernels.iter().filter(|it| is_wanted(&it.name)) {
+        for kernel in kept {
             match kernel.builds.iter().find(|build| build.code == self.code) {
                 Some(build) => _ = listed.insert(stable(&build.symbol), (kernel, build)),
                 None if kernel.only_on.is_empty()

@@ -69,6 +69,7 @@ pub fn of_ptx(text: &str, span: Span) -> Result<Manifest> {
         dynamic_shared_bytes: 0,
         image: Some(0),
         measurements: Vec::new(),
+        left_out_by: None,
     };
     let image = manifest::Image {
         file: String::new(),

@@ -1,6 +1,6 @@
 //! Kernels that are embedded in the executable.
 
-use super::{Image, KernelCode, ResourceTable, SourceFile, VariantSpec};
+use super::{Image, KernelCode, ResourceTable, SourceFile, VariantSpec, recording};
 use crate::append_only::AppendOnlyList;
 use crate::context::{AsStream, Device, StreamRef};
 use crate::error::{Error, Result};
@@ -56,6 +56,8 @@ pub struct KernelSpec {
     pub image: Option<&'static Image>,
     /// The entries of that image that have it.
     pub figures: ResourceTable,
+    /// The kernel list that leaves it out.
+    pub left_out_by: Option<&'static str>,
 }
 
 /// An embedded kernel with its types erased. It is loaded on a GPU at its first use there.
@@ -99,7 +101,8 @@ impl Kernel {
         self.spec.figures
     }
 
-    /// The code that `device` would run, or `None` if a launch there would be [`Error::NoCode`].
+    /// The code that `device` would run, or `None` if a launch there would be [`Error::NoCode`] or
+    /// [`Error::LeftOut`].
     pub fn code_for(&self, device: Device) -> Option<Code> {
         self.build_for(device).map(|(_, build)| build.code)
     }
@@ -168,7 +171,7 @@ impl Kernel {
     }
 
     pub(super) fn build_for(&self, device: Device) -> Option<(&Image, &KernelCode)> {
-        let image = self.spec.image?;
+        let image = self.spec.image.filter(|_| self.spec.left_out_by.is_none())?;
         let code = image.code_for(device)?;
         Some((image, self.spec.figures.codes.iter().find(|it| it.code == code)?))
     }
@@ -177,6 +180,10 @@ impl Kernel {
     fn load_first(&self, device: Device) -> Result<&Function> {
         let KernelSpec { name, source, block, only_on, figures, dynamic_shared_bytes, .. } =
             self.spec;
+        recording::record(name);
+        if let Some(list) = self.spec.left_out_by {
+            return Err(Error::LeftOut { kernel: name.to_owned(), list: list.to_owned() });
+        }
         let Some((image, &KernelCode { symbol, block: bounds, resources: built, .. })) =
             self.build_for(device)
         else {

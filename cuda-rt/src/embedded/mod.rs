@@ -4,6 +4,7 @@ mod image;
 mod kernel;
 mod module;
 mod occupancy;
+mod recording;
 mod resource_table;
 mod variable;
 mod variants;

@@ -165,7 +165,7 @@ impl Launcher {
 unsafe fn watched(take_failure: TakeFailure, call: impl FnOnce()) -> Result<()> {
     // SAFETY: the caller's duty is the same.
     unsafe {
-        _ = failure::check(take_failure);
+        take_failure(std::ptr::null_mut());
         call();
         failure::check(take_failure)
     }

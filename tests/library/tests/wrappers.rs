@@ -59,9 +59,9 @@ unsafe fn block_sum(values: &mut [i32]);
 #[test]
 fn a_launch_with_chevrons_is_noted_although_its_error_is_discarded() {
     unsafe extern "C" {
-        fn cuda_build_1_take_failure(texts: *mut [*const std::ffi::c_char; 3]) -> u32;
+        fn cuda_build_1_take_failure(texts: *mut [*const std::ffi::c_char; 4]) -> u32;
     }
-    let mut texts = [std::ptr::null(); 3];
+    let mut texts = [std::ptr::null(); 4];
     unsafe {
         bare::legacy_add(std::ptr::null(), std::ptr::null_mut(), 0, 0, 0, std::ptr::null_mut());
         assert_ne!(cuda_build_1_take_failure(&raw mut texts), 0);

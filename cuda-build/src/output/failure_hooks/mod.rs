@@ -3,6 +3,8 @@
 //! The runtime's last error is not enough: C++ can fetch and discard it, and the driver's launches do not
 //! set it. So in the finished objects, each reference to a launch function is renamed to a hook, which calls
 //! that function and notes a failure. Nothing is compiled differently, so no kernel can change.
+//!
+//! The same hooks record the kernels that C++ asks for, and refuse those that a kernel list left out.
 
 mod symbols;
 
@@ -13,22 +15,28 @@ use std::fs;
 use std::path::Path;
 use symbols::HostSymbols;
 
-/// A function of CUDA that launches kernels.
-struct LaunchFunction {
+/// A function of CUDA that launches kernels, or takes a kernel's function in host code.
+struct HookedFunction {
     name: &'static str,
+    /// The macro of `hooks.c` that defines its hook.
+    hook: &'static str,
     /// The macro of `hooks.c` that has its parameters.
     parameters: &'static str,
     /// What an error calls it.
     title: &'static str,
 }
 
-const fn called(name: &'static str, parameters: &'static str) -> LaunchFunction {
-    LaunchFunction { name, parameters, title: name }
+const fn called(name: &'static str, parameters: &'static str) -> HookedFunction {
+    HookedFunction { name, hook: "LAUNCH_HOOK", parameters, title: name }
 }
 
-const LAUNCH_FUNCTIONS: [LaunchFunction; 10] = [
-    LaunchFunction { title: "<<<...>>>", ..called("__cudaPushCallConfiguration", "CONFIGURATION") },
-    LaunchFunction { title: "<<<...>>>", ..called("__cudaLaunchKernel", "KERNEL") },
+const fn query(name: &'static str, parameters: &'static str) -> HookedFunction {
+    HookedFunction { hook: "QUERY_HOOK", ..called(name, parameters) }
+}
+
+const HOOKED_FUNCTIONS: [HookedFunction; 27] = [
+    HookedFunction { title: "<<<...>>>", ..called("__cudaPushCallConfiguration", "CONFIGURATION") },
+    HookedFunction { title: "<<<...>>>", ..called("__cudaLaunchKernel", "KERNEL") },
     called("cudaLaunchKernel", "KERNEL"),
     called("cudaLaunchCooperativeKernel", "KERNEL"),
     called("cudaLaunchKernelExC", "KERNEL_EX"),
@@ -37,6 +45,23 @@ const LAUNCH_FUNCTIONS: [LaunchFunction; 10] = [
     called("cuLaunchCooperativeKernel", "DRIVER_COOPERATIVE"),
     called("cuLaunchKernelEx", "DRIVER_KERNEL_EX"),
     called("cuGraphLaunch", "GRAPH"),
+    HookedFunction { hook: "HANDLE_HOOK", ..called("__cudaGetKernel", "GETTER") },
+    query("cudaGetKernel", "GETTER"),
+    query("cudaGetFuncBySymbol", "GETTER"),
+    query("cudaFuncGetAttributes", "GETTER"),
+    query("cudaFuncGetName", "GETTER"),
+    query("cudaFuncGetParamInfo", "PARAM_INFO"),
+    query("cudaFuncSetAttribute", "SET_ATTRIBUTE"),
+    query("cudaFuncSetCacheConfig", "SET_CONFIG"),
+    query("cudaFuncSetSharedMemConfig", "SET_CONFIG"),
+    query("cudaOccupancyMaxActiveBlocksPerMultiprocessor", "OCCUPANCY"),
+    query("cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", "OCCUPANCY_WITH_FLAGS"),
+    query("cudaOccupancyAvailableDynamicSMemPerBlock", "AVAILABLE_MEMORY"),
+    query("cudaOccupancyMaxActiveClusters", "KERNEL_EX"),
+    query("cudaOccupancyMaxPotentialClusterSize", "KERNEL_EX"),
+    query("cudaGraphAddKernelNode", "ADD_NODE"),
+    query("cudaGraphKernelNodeSetParams", "SET_NODE"),
+    query("cudaGraphExecKernelNodeSetParams", "SET_EXEC_NODE"),
 ];
 
 /// What CUDA's headers append to a function's name under `--default-stream per-thread`.
@@ -56,17 +81,17 @@ pub(crate) fn install(mut objects: Vec<&mut Vec<u8>>) -> Result<FailureHooks> {
     let undefined = BTreeSet::from_iter(tables.iter().flatten().flat_map(HostSymbols::undefined));
     // Code that loads the driver itself can have a function pointer of the same name.
     let is_variable = |name: &str| tables.iter().flatten().any(|it| it.defines_variable(name));
-    let mut source = include_str!("hooks.c").to_owned();
+    let mut source = [include_str!("kernel_list.c"), include_str!("hooks.c")].concat();
     let mut hooked = BTreeSet::new();
     for &symbol in &undefined {
         let plain = symbol.strip_suffix(PER_THREAD_SUFFIXES[0]).unwrap_or(symbol);
-        let function = LAUNCH_FUNCTIONS.iter().find(|function| function.name == plain);
-        if let Some(LaunchFunction { parameters, title, .. }) = function
+        let function = HOOKED_FUNCTIONS.iter().find(|function| function.name == plain);
+        if let Some(HookedFunction { hook: kind, parameters, title, .. }) = function
             && !is_variable(symbol)
         {
             let is_driver = u8::from(!symbol.contains("cuda"));
             let hook = hook_of(symbol);
-            source += &format!("HOOK({hook}, {symbol}, {title:?}, {is_driver}, {parameters})\n");
+            source += &format!("{kind}({hook}, {symbol}, {title:?}, {is_driver}, {parameters})\n");
             hooked.insert(symbol);
         }
     }

@@ -34,6 +34,28 @@ pub(crate) struct ProbedKernel {
 }
 
 impl Probed {
+    /// The `kernels` with these identities and the `variables` with these symbols, by name only.
+    pub fn untyped<'a>(kernels: impl Iterator<Item = &'a String>, variables: &[&str]) -> Self {
+        let kernel = |identity: &String| {
+            let base = symbols::unqualified(identity).to_owned();
+            let signature = Signature::Unknown("it was not probed".to_owned());
+            (identity.clone(), ProbedKernel { name: base.clone(), base, signature })
+        };
+        let global = |symbol: &&str| Global {
+            name: symbols::path(symbol).join("::"),
+            ty: Type::Void,
+            pointees: Vec::new(),
+            is_constant_memory: false,
+            image: 0,
+            symbols: Vec::new(),
+        };
+        Self {
+            kernels: kernels.map(kernel).collect(),
+            globals: variables.iter().map(global).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Reads the PTX of a probe.
     pub fn read(text: &[u8]) -> Result<Self, ProbeError> {
         let module = ptx::Module::parse(text).map_err(ProbeError::Ptx)?;

@@ -136,6 +136,13 @@ impl Session<'_> {
         }
     }
 
+    /// `text`, which is made from the preprocessed text of `unit` for `arch`, and so has no inputs of its own.
+    pub fn edited_text(&self, unit: &Unit, arch: Arch, text: Vec<u8>) -> Result<Preprocessed> {
+        let own_dirs = self.own_dirs(unit, &self.plan(unit, arch)?.preprocess.args);
+        let source = self.read(text, &own_dirs);
+        Ok(Preprocessed { source, inputs: Inputs::default(), log: String::new(), error: None })
+    }
+
     /// Lexing takes about as long as preprocessing, so it counts as a job.
     fn read(&self, text: Vec<u8>, own_dirs: &[String]) -> Source {
         let _slot = self.scheduler.slots.acquire(URGENT);

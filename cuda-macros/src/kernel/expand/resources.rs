@@ -61,6 +61,11 @@ fn why_unknown(kernel: &Kernel, file: &KernelFile) -> (&'static str, &'static st
             "the stored signatures do not have them",
             "run `cargo kernels signatures` again, with an `--arch` for which the kernel compiles",
         )
+    } else if kernel.left_out_by.is_some() && kernel.builds.is_empty() {
+        (
+            "it was left out of the build",
+            "add it to the list that CUDA_BUILD_KERNELS names, or to `only`",
+        )
     } else if kernel.builds.is_empty() {
         (
             "this build has no code for it",

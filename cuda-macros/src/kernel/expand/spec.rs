@@ -68,6 +68,7 @@ impl HiddenBlock<'_> {
         let only_on = kernel.only_on.iter().copied().map(literals::arch);
         let dynamic = kernel.dynamic_shared_bytes;
         let block = option(block.map(|shape| quote!([#(#shape),*])));
+        let left_out_by = option(kernel.left_out_by.as_ref().map(|list| quote!(#list)));
         let spec = quote!(__private::KernelSpec {
             name: #name,
             source: &__CUDA_SOURCE,
@@ -78,6 +79,7 @@ impl HiddenBlock<'_> {
             only_on: &[#(#only_on),*],
             image: #image,
             figures: #figures,
+            left_out_by: #left_out_by,
         });
         // The manifest describes the image, so the safety condition of `new` holds.
         quote!(unsafe { __rt::Kernel::new(#spec) })

@@ -29,7 +29,7 @@ extern "C" void report() {
   printf("answer %d, runtime %d, start %d, text `%s`\n", nvjpeg_answer(), version == CUDART_VERSION, at_start, text);
   printf("launch %d, clear %d, later %d\n", cuLaunchKernel(0, 1, 2, 3, 4, 5, 6, 7, 0, 0, 0), clear_per_thread(),
          cuCtxSynchronize());
-  const char* failure[3] = {""};
+  const char* failure[4] = {""};
   int status = cuda_build_1_take_failure(failure);
   printf("a wrapper would learn of %d from %s\n", status, failure[0]);
 }"#;

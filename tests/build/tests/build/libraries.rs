@@ -23,6 +23,11 @@ impl LibraryPackage {
         self.0.write(path, contents);
     }
 
+    /// A path beside its sources.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path(name)
+    }
+
     /// What `cargo run` prints, or its error. The target is sm_90 unless `env` gives others.
     pub fn run(&self, env: &[(&str, &str)]) -> String {
         let mut cargo = self.0.command(env!("CARGO"));
@@ -83,9 +88,10 @@ fn a_librarys_kernels_are_nvccs_and_have_signatures() {
     assert_eq!(typed.largest().unwrap().static_shared_bytes, 256);
     assert!(variant.globals.is_empty());
 
-    let image = fs::read(package.built(&variant.images[0].file)).unwrap();
     let archive = fs::read(package.built("libops.a")).unwrap();
-    assert!(archive.windows(image.len()).any(|bytes| bytes == image));
+    for image in variant.images.iter().map(|it| fs::read(package.built(&it.file)).unwrap()) {
+        assert!(archive.windows(image.len()).any(|bytes| bytes == image));
+    }
     let report = cuda_build::verify::build_script(&package.built(""), 2).unwrap();
     assert!(harness::failures(&report).next().is_none(), "{report}");
     assert_eq!(report.identical + report.other_addresses, 7 + 6 + 6, "{report}");

@@ -8,6 +8,7 @@ mod declarations;
 #[path = "../../../kernels/tests/stand_in/driver.rs"]
 mod driver;
 mod failures;
+mod left_out;
 mod ordering;
 mod runtime;
 mod wrappers;

@@ -73,3 +73,19 @@ extern "C" fn cudaGetErrorName(code: u32) -> *const c_char {
 extern "C" fn cudaGetErrorString(_: u32) -> *const c_char {
     c"planted".as_ptr()
 }
+
+/// Defines the functions that only have to succeed. Each ignores its arguments.
+macro_rules! succeeding {
+    ($($name:ident)*) => {$(
+        #[no_mangle]
+        extern "C" fn $name() -> usize {
+            0
+        }
+    )*};
+}
+
+succeeding! {
+    __cudaRegisterFatBinary __cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary __cudaRegisterFunction
+    __cudaInitModule __cudaPushCallConfiguration __cudaPopCallConfiguration __cudaGetKernel __cudaLaunchKernel
+    cudaFuncSetCacheConfig
+}
