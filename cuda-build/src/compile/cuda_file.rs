@@ -14,8 +14,8 @@ use crate::scheduler::{join, parallel_map};
 use crate::signatures::{PreprocessedByArch, SignaturesByArch, UncutReference};
 use crate::split::{self, Blocker, FileSummary, Planner, Sharing, SplitError, UncutFile};
 use crate::tools::Session;
-use cuda_model::Code;
 use cuda_model::manifest::Variant;
+use cuda_model::{Arch, Code};
 use std::collections::BTreeSet;
 
 /// What an attempt to compile a file in shards comes to.
@@ -33,14 +33,16 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
     let declared = &choice.as_ref().map_or(unit, |choice| &choice.declared).clone();
     let unit = &choice.as_ref().map_or(unit, |choice| &choice.compiled).clone();
     let job = CudaJob { session, unit, title: unit.title(), targets, virtual_archs, preprocessed };
-    let (signatures, file) = match choice {
-        Some(choice) if choice.is_empty() => (choice.signatures, CompiledFile::default()),
-        _ => job.compile()?,
+    let (signatures, file, unbuilt) = match choice {
+        Some(choice) if choice.is_empty() => {
+            (choice.signatures, CompiledFile::default(), Vec::new())
+        }
+        _ => job.compile_and_measure()?,
     };
     let signatures = signatures.only_wanted(declared)?;
 
     let mut builder = variant::from_source(unit, preprocessed, &signatures)?;
-    builder.measure(&job.unbuilt_kernels(&signatures)?);
+    builder.measure(&unbuilt);
     let (variant, fatbins) = builder.finish(unit, file.images);
 
     let mut warnings = Vec::new();
@@ -60,10 +62,24 @@ pub(super) fn build(session: &Session, unit: &Unit, targets: &[Target]) -> Resul
 }
 
 impl CudaJob<'_> {
-    /// The file's code, and its signatures with those of the kernels that `only` leaves out.
-    fn compile(&self) -> Result<(SignaturesByArch, CompiledFile)> {
-        let Self { session, unit, preprocessed, ref virtual_archs, .. } = *self;
+    /// As [`compile`](Self::compile), with the code of the kernels that no target has. That is compiled
+    /// beside the rest, and again if the probe was wrong about which kernels those are.
+    fn compile_and_measure(&self) -> Result<(SignaturesByArch, CompiledFile, Vec<FatbinEntry>)> {
         let guess = self.guess_signatures()?;
+        let guessed = self.unbuilt_kernels(&guess);
+        let (compiled, early) = match guessed.is_empty() {
+            true => (self.compile(guess), None),
+            false => join(|| self.compile(guess), || Some(self.compile_unbuilt(&guessed))),
+        };
+        let (signatures, file) = compiled?;
+        let unbuilt = self.unbuilt_kernels(&signatures);
+        let early = early.filter(|_| unbuilt == guessed);
+        Ok((signatures, file, early.unwrap_or_else(|| self.compile_unbuilt(&unbuilt))?))
+    }
+
+    /// The file's code, and its signatures with those of the kernels that `only` leaves out.
+    fn compile(&self, guess: SignaturesByArch) -> Result<(SignaturesByArch, CompiledFile)> {
+        let Self { session, unit, preprocessed, ref virtual_archs, .. } = *self;
         let Some(&lowest) = virtual_archs.first() else {
             return Ok((guess, CompiledFile::default()));
         };
@@ -165,9 +181,8 @@ impl CudaJob<'_> {
             && runs() < self.session.width()
     }
 
-    /// Compiles each kernel that no target has for the lowest architecture that has it, so that its
-    /// constants exist in every build. One that does not compile there just has no figures.
-    fn unbuilt_kernels(&self, signatures: &SignaturesByArch) -> Result<Vec<FatbinEntry>> {
+    /// The unqualified names of the kernels that no target has, each under the lowest architecture that has it.
+    fn unbuilt_kernels(&self, signatures: &SignaturesByArch) -> Vec<(Arch, BTreeSet<String>)> {
         let built =
             self.virtual_archs.iter().flat_map(|arch| signatures.by_arch[arch].kernels.keys());
         let mut seen = BTreeSet::from_iter(built);
@@ -178,7 +193,13 @@ impl CudaJob<'_> {
             let names = BTreeSet::from_iter(names.filter(|name| self.unit.wants(name)));
             missing.extend((!names.is_empty()).then_some((arch, names)));
         }
-        let images = parallel_map(&missing, self.session.width(), |(arch, names)| {
+        missing
+    }
+
+    /// Compiles the `unbuilt` kernels, so that their constants exist in every build. One that does not
+    /// compile just has no figures.
+    fn compile_unbuilt(&self, unbuilt: &[(Arch, BTreeSet<String>)]) -> Result<Vec<FatbinEntry>> {
+        let images = parallel_map(unbuilt, self.session.width(), |(arch, names)| {
             let job = CudaJob {
                 unit: &Unit { only: Some(names.clone()), ..self.unit.clone() },
                 title: self.title.clone(),
@@ -186,7 +207,8 @@ impl CudaJob<'_> {
                 virtual_archs: BTreeSet::from([*arch]),
                 ..*self
             };
-            Ok(unless_unmeasurable(job.compile())?.map(|(_, file)| file.images))
+            let compiled = job.guess_signatures().and_then(|guess| job.compile(guess));
+            Ok(unless_unmeasurable(compiled)?.map(|(_, file)| file.images))
         })?;
         Ok(images.into_iter().flatten().flatten().flat_map(|image| image.entries).collect())
     }

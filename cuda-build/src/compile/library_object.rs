@@ -15,7 +15,7 @@ use crate::scheduler::{Label, join};
 use crate::signatures::{
     DeclaredKernels, HostSignatures, PreprocessedByArch, References, UncutReference,
 };
-use crate::split::{Blocker, SplitError};
+use crate::split::{Blocker, SplitError, stays_whole};
 use crate::tools::{Files, NvccOutput, ObjectJob, ObjectOutput, Registration, Session};
 use std::sync::Arc;
 
@@ -138,6 +138,10 @@ fn split(
         && let Some(device) = all_left_out(session, unit, job, preprocessed)?
     {
         return Ok(device);
+    }
+    // The check of such a file takes over half as long as compiling it.
+    if unit.list.is_none() && unit.only.is_none() && stays_whole(unit, preprocessed) {
+        return Ok(DeviceSide::default());
     }
     let (references, text) = check_uncut(session, unit, job, preprocessed)?;
     let Some(stub) = &Stub::parse(&text) else { return Ok(DeviceSide::default()) };

@@ -24,3 +24,4 @@ pub(crate) use shard::{FrontEndRun, ShardCompiler, ShardPtx, instance_function};
 pub(crate) use sharing::{PtxFindings, Sharing, alignment_kernels};
 pub(crate) use summary::FileSummary;
 pub(crate) use uncut::UncutFile;
+pub(crate) use weight::stays_whole;

@@ -5,20 +5,13 @@
 //! holds it, and kernels with like names, which tend to share helpers, stay together.
 
 use super::sharing::{Member, Sharing};
-use super::weight::{OwnCode, ParsedTokens, SHARD_WEIGHT};
+use super::weight::{OwnCode, ParsedTokens, SHARD_WEIGHT, TOKENS_PER_INSTANTIATION, stays_whole};
 use crate::config::Unit;
 use crate::cpp::words::word;
 use crate::inspect::symbols::unqualified;
 use crate::signatures::{PreprocessedByArch, SignaturesByArch};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A shard with this many tokens in all takes the front end about as long as its kernels take to compile.
-/// Thrust, CUB's device-wide algorithms and CUTLASS have more, and cuBLAS's headers or one block-wide
-/// algorithm of CUB fewer.
-const SLOW_TO_PARSE_TOKENS: u64 = 1 << 19;
-/// Each part of a template instantiates its helpers again. For each this many tokens of those, a part
-/// needs one more instantiation to pay.
-const TOKENS_PER_INSTANTIATION: u64 = 1 << 17;
 /// The most shards that one template is divided into.
 const MAX_PARTS: u64 = 8;
 /// A template with more instantiations than this is divided into half as many.
@@ -100,17 +93,13 @@ impl Planner {
                 group.is_wanted = unit.wants(&kernel.name);
             }
         }
-        // The highest architecture's text stands for all, so that weights do not depend on the targets.
-        let highest = preprocessed.sources().next_back();
-        let parsed = highest.map(|(_, source)| ParsedTokens::of(source)).unwrap_or_default();
-        let is_slow_to_parse = parsed.all >= SLOW_TO_PARSE_TOKENS;
-        // Shards of such a file only pay on cores that would be idle, and many files leave none.
-        let stays_whole = is_slow_to_parse && unit.is_one_of_many;
+        let parsed = ParsedTokens::of_file(preprocessed);
+        let most = stays_whole(unit, preprocessed).then_some(u64::MAX);
         Self {
             groups,
             shard_weight: parsed.scale() * SHARD_WEIGHT,
-            kernels_per_shard: unit.kernels_per_shard.or(stays_whole.then_some(u64::MAX)),
-            is_slow_to_parse,
+            kernels_per_shard: unit.kernels_per_shard.or(most),
+            is_slow_to_parse: parsed.are_slow(),
             apart: BTreeSet::new(),
         }
     }

@@ -1,5 +1,6 @@
 //! A build does no work that plain nvcc's result does not need.
 
+use crate::libraries::LibraryPackage;
 use cuda_build::Stage;
 use harness::{Project, assert_has, assert_same_as_nvcc, images, kernel, runs};
 
@@ -75,4 +76,28 @@ fn a_comment_runs_no_front_end_unless_a_position_shows() {
     assert_eq!(after_comment("*p = 1;"), (0, String::new()));
     assert_eq!(after_comment("*p = __builtin_LINE();").0, 1);
     assert_has(&after_comment("int unused;").1, &["k.cu(3): warning"]);
+}
+
+#[test]
+#[ignore = "builds a library of sixteen files, two of them with Thrust"]
+fn among_many_files_one_that_only_calls_thrust_is_not_checked() {
+    let script = r#"let output = Build::new().dir("kernels").compile_library("ops");
+        let steps = output.timings.steps.iter().map(|step| format!("{step}\n"));
+        std::fs::write("../steps", String::from_iter(steps)).unwrap();"#;
+    let total = |name| {
+        format!(
+            "#include <thrust/execution_policy.h>\n#include <thrust/reduce.h>\n\
+             extern \"C\" int {name}(int* x) {{ return thrust::reduce(thrust::device, x, x + 9); }}\n"
+        )
+    };
+    let package = LibraryPackage::new("many", script);
+    package.write("kernels/total.cu", total("total"));
+    package.write("kernels/mixed.cu", total("mixed") + "__global__ void own(int* p) { *p = 1; }");
+    (0..14).for_each(|n| package.write(format!("kernels/empty{n}.cu"), ""));
+    package.write("src/main.rs", "fn main() {}");
+    package.run(&[("CUDAARCHS", "90-real")]);
+    let checks = |file| crate::split_libraries::steps(&package, &format!("check kernels/{file}"));
+    assert_eq!([checks("total").len(), checks("mixed").len()], [0, 1]);
+    let report = cuda_build::verify::build_script(&package.built(""), 2).unwrap();
+    assert!(report.identical > 0 && harness::failures(&report).next().is_none(), "{report}");
 }
