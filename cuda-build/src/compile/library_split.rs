@@ -89,7 +89,15 @@ impl LibrarySplit<'_> {
         let placement = Placement::of(&file.images);
         let registered = self.stub.kernels.iter().zip(self.kernels);
         let needed = registered.filter(|(_, it)| it.is_wanted).map(|(it, _)| it.symbol);
-        match needed.chain(variables).find(|symbol| placement.home(symbol).is_none()) {
+        // A shard drops a constant on the targets where its kernels do not read it.
+        let is_on_all_targets = |symbol: &str| {
+            let entries = file.images.iter().flat_map(|image| &image.entries);
+            let symbols = entries.flat_map(|entry| &entry.variables);
+            let own = placement.home(symbol).map(|(_, own)| own);
+            symbols.filter(|it| Some(it.as_str()) == own).count() == self.targets.len()
+        };
+        let mut missing = needed.filter(|symbol| placement.home(symbol).is_none());
+        match missing.next().or(variables.into_iter().find(|it| !is_on_all_targets(it))) {
             Some(symbol) => Err(Blocker::NeededByHost(symbol.to_owned()).into()),
             None => Ok(file),
         }

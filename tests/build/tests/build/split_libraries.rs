@@ -103,7 +103,9 @@ fn what_shards_could_change_is_compiled_another_way() {
     };
     let table = "const __device__ int table[2] = {1, 2};";
     let generic = "template <class T> __global__ void each(T f, int* p) { *p = f(); }";
+    let on_hopper = "\n#if __CUDA_ARCH__ == 900\n*p = table[*p]\n#endif\n";
     for (file, text) in [
+        ("partly", two_kernels(table, [on_hopper, ""], "cudaMemcpyFromSymbol(0, table, 8)")),
         ("managed", two_kernels("__managed__ int count;", ["*p = count", "*p = 1"], "")),
         ("table", two_kernels(table, ["*p = table[*p]"; 2], "cudaMemcpyFromSymbol(0, table, 8)")),
         (
@@ -113,14 +115,15 @@ fn what_shards_could_change_is_compiled_another_way() {
     ] {
         package.write(format!("kernels/{file}.cu"), text);
     }
-    assert_has(&package.run(&[]), &["Running"]);
+    assert_has(&package.run(&[("CUDAARCHS", "80-real;90-real")]), &["Running"]);
     assert_eq!(
         steps(&package, "kernels/"),
         [
             "kernels/managed.cu is whole: it has a `__managed__` variable",
+            "kernels/partly.cu is whole: host code needs `table` in exactly one image",
             "kernels/table.cu is whole: host code needs `table` in exactly one image"
         ]
     );
     assert_eq!(variant(&package).images.len(), 3);
-    assert_same_as_nvcc(&package, 7);
+    assert_same_as_nvcc(&package, 2 * 9);
 }
