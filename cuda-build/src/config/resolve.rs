@@ -166,7 +166,7 @@ impl Build {
             fixed_archs: self.archs.clone(),
             choice: VariantParams::default(),
             relocatable,
-            lto,
+            lto: lto && relocatable,
             linked,
             split: own.split.or(all.split).unwrap_or(true),
             is_one_of_many: false,
