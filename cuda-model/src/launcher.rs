@@ -40,6 +40,19 @@ pub struct FunctionType {
     pub result: ReturnType,
     /// Whether its parameters end in `...`.
     pub is_variadic: bool,
+    /// The functions that its parameters and its result point to.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub callbacks: Vec<Callback>,
+}
+
+/// A pointer to a function, among the types of another function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Callback {
+    /// It is zero for the result, and parameters count from one.
+    pub position: usize,
+    /// The function that it points to.
+    pub ty: FunctionType,
 }
 
 /// What a host function returns.
@@ -56,6 +69,11 @@ pub struct ReturnType {
 }
 
 impl FunctionType {
+    /// The function that the type at `position` points to. See [`Callback::position`].
+    pub fn callback(&self, position: usize) -> Option<&Self> {
+        self.callbacks.iter().find(|it| it.position == position).map(|it| &it.ty)
+    }
+
     /// The function `name` as C++ declares it: `int softmax(const float* x, int n)`.
     pub fn declaration(&self, name: &str) -> String {
         let rest = self.is_variadic.then(|| "...".to_owned());

@@ -51,6 +51,28 @@ impl<'a> HostObject<'a> {
         Ok(exports)
     }
 
+    /// The symbols that it needs from elsewhere. Code compares a weak one with null, so those do not count.
+    pub fn undefined(&self) -> object::Result<Vec<(SymbolIndex, &'a str)>> {
+        let all = self.symbols.enumerate();
+        let needed = all.filter(|(_, it)| it.is_undefined(LE) && !it.is_local() && !it.is_weak());
+        let named = |(index, symbol)| {
+            let name = self.symbols.symbol_name(LE, symbol)?;
+            Ok((index, str::from_utf8(name).unwrap_or_default()))
+        };
+        needed.map(named).collect()
+    }
+
+    /// This object with another name for each undefined symbol that has a `new_name`.
+    pub fn with_renamed(
+        &self,
+        new_name: impl Fn(&str) -> Option<String>,
+    ) -> object::Result<Vec<u8>> {
+        let renamed = self.undefined()?.into_iter();
+        self.rewritten(renamed.filter_map(|(index, name)| Some((index, new_name(name)?))), |_| {
+            Ok(true)
+        })
+    }
+
     /// The section `name`, with its offsets into other sections filled in. It is empty if there is none.
     pub fn debug_section(&self, name: &str) -> object::Result<Vec<u8>> {
         let Some((index, section)) = self.sections.section_by_name(LE, name.as_bytes()) else {
@@ -77,14 +99,27 @@ impl<'a> HostObject<'a> {
     }
 
     /// This object with empty debug sections, and with `source` as the file that a linker's messages
-    /// name. Every section keeps its number, so no symbol or relocation of the code changes.
+    /// name.
     pub fn without_debug_info(&self, source: &str) -> object::Result<Vec<u8>> {
-        let names = self.sections.section(self.symbols.string_section())?.data(LE, self.bytes)?;
+        let files = self.symbols.enumerate().filter(|(_, it)| it.st_type() == elf::STT_FILE);
+        let renamed = files.map(|(index, _)| (index, source.to_owned()));
+        self.rewritten(renamed, |index| Ok(!self.is_debug(index)?))
+    }
+
+    /// A copy with `renamed` symbols, in which only the sections that it `keeps` have contents. Every section
+    /// and symbol keeps its number, so no relocation of the code changes.
+    fn rewritten(
+        &self,
+        renamed: impl Iterator<Item = (SymbolIndex, String)>,
+        keeps: impl Fn(SectionIndex) -> object::Result<bool>,
+    ) -> object::Result<Vec<u8>> {
+        let table = self.sections.section(self.symbols.string_section())?;
+        let mut names = table.data(LE, self.bytes)?.to_vec();
         let mut symbols: Vec<Sym64<LE>> = self.symbols.symbols().to_vec();
-        for file in symbols.iter_mut().filter(|symbol| symbol.st_type() == elf::STT_FILE) {
-            file.st_name.set(LE, names.len() as u32);
+        for (index, name) in renamed {
+            symbols[index.0].st_name.set(LE, names.len() as u32);
+            names.extend(name.bytes().chain([0]));
         }
-        let names = [names, source.as_bytes(), &[0]].concat();
 
         let mut output = pod::bytes_of(self.header).to_vec();
         let mut headers = Vec::from_iter(self.sections.iter().copied());
@@ -92,7 +127,7 @@ impl<'a> HostObject<'a> {
         for (index, header) in headers.iter_mut().enumerate().skip(1) {
             let index = SectionIndex(index);
             let contents = match index {
-                _ if self.is_debug(relocated_by(header).unwrap_or(index))? => &[],
+                _ if !keeps(relocated_by(header).unwrap_or(index))? => &[],
                 _ if index == self.symbols.section() => pod::bytes_of_slice(&symbols),
                 _ if index == self.symbols.string_section() => &names,
                 _ => header.data(LE, self.bytes)?,
@@ -123,4 +158,46 @@ impl<'a> HostObject<'a> {
 /// The section that `table` has the relocations of, if it is such a table.
 fn relocated_by(table: &SectionHeader64<LE>) -> Option<SectionIndex> {
     (table.sh_type(LE) == elf::SHT_RELA).then(|| table.info_link(LE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use object::write::{Object, Symbol, SymbolSection};
+    use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
+
+    fn object_that_needs(names: &[&str]) -> Vec<u8> {
+        let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        for name in names {
+            object.add_symbol(Symbol {
+                name: name.as_bytes().to_vec(),
+                value: 0,
+                size: 0,
+                kind: SymbolKind::Text,
+                scope: SymbolScope::Dynamic,
+                weak: name.starts_with("weak"),
+                section: SymbolSection::Undefined,
+                flags: SymbolFlags::None,
+            });
+        }
+        object.write().unwrap()
+    }
+
+    #[test]
+    fn a_name_that_shares_its_bytes_with_a_renamed_one_stays() {
+        let object = object_that_needs(&["my_launch", "launch", "aunch", "weak_launch"]);
+        let rename = |name: &str| (name == "launch").then(|| "a_longer_hook".to_owned());
+        let renamed = HostObject::parse(&object).unwrap().with_renamed(rename).unwrap();
+        let undefined = HostObject::parse(&renamed).unwrap().undefined().unwrap();
+        assert_eq!(
+            Vec::from_iter(undefined.iter().map(|(_, name)| *name)),
+            ["my_launch", "a_longer_hook", "aunch"]
+        );
+    }
+
+    #[test]
+    fn a_damaged_object_has_no_symbols() {
+        let object = object_that_needs(&["launch"]);
+        assert!((0..object.len()).all(|len| HostObject::parse(&object[..len]).is_err()));
+    }
 }

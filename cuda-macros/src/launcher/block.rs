@@ -1,7 +1,8 @@
 //! Checks an existing `extern "C"` block, which itself stays as it is.
 
 use super::comparison::{self, TypeComparison};
-use super::library::{BuiltLibrary, CppFunction};
+use super::library::BuiltLibrary;
+use super::macro_calls::{self, cfgs};
 use crate::errors::Errors;
 use crate::kernel::check::parameters::has_same_count;
 use crate::kernel::expand::HiddenBlock;
@@ -9,16 +10,19 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
-use syn::{
-    FnArg, ForeignItem, ForeignItemFn, ForeignItemMacro, Ident, ItemForeignMod, Meta, Token,
-};
+use syn::{FnArg, ForeignItem, ForeignItemFn, ItemForeignMod, Meta, Token};
 
 /// The calling conventions that are C's on each platform that has CUDA.
 const C_ABIS: [&str; 3] = ["C", "system", "cdecl"];
 
-/// The items that check `block`.
-pub fn checks(block: &ItemForeignMod, library: &BuiltLibrary, errors: &mut Errors) -> TokenStream {
+/// The items that check `block`. With `is_trusted`, a type without `DeviceRepr` needs only the right size.
+pub fn checks(
+    block: &ItemForeignMod,
+    library: &BuiltLibrary,
+    is_trusted: bool,
+    errors: &mut Errors,
+) -> TokenStream {
+    let strictness = &if is_trusted { quote!(SameCallOnTrust) } else { quote!(SameCall) };
     if let Some(abi) = &block.abi.name
         && !C_ABIS.contains(&abi.value().trim_end_matches("-unwind"))
     {
@@ -31,17 +35,24 @@ pub fn checks(block: &ItemForeignMod, library: &BuiltLibrary, errors: &mut Error
         match item {
             ForeignItem::Fn(function) => {
                 for symbol in symbols(function, errors) {
-                    let checks = check_function(function, &symbol, library, &mut hidden);
+                    let checks =
+                        check_function(function, &symbol, library, strictness, &mut hidden);
                     let conditions = &symbol.conditions;
                     hidden.items.extend(quote!(#(#[cfg(#conditions)])* const _: () = { #checks };));
                 }
+            }
+            ForeignItem::Static(variable) => {
+                let message = "`#[launcher]` checks functions only; declare this in another block";
+                let error = syn::Error::new_spanned(&variable.ident, message).into_compile_error();
+                let cfgs = cfgs(&variable.attrs);
+                hidden.items.extend(quote!(#(#cfgs)* const _: () = { #error };));
             }
             ForeignItem::Macro(call) => macros.push(call),
             _ => {}
         }
     }
     if !macros.is_empty() {
-        let checks = check_macros(block, &macros, library, &mut hidden);
+        let checks = macro_calls::checks(block, &macros, library, strictness, &mut hidden);
         hidden.items.extend(checks);
     }
     hidden.into_tokens()
@@ -116,6 +127,7 @@ fn check_function(
     declared: &ForeignItemFn,
     symbol: &LinkName,
     library: &BuiltLibrary,
+    strictness: &TokenStream,
     hidden: &mut HiddenBlock<'_>,
 ) -> TokenStream {
     let function = match library.function(&symbol.name, &symbol.place) {
@@ -123,7 +135,7 @@ fn check_function(
         Err(error) => return error.into_compile_error(),
     };
     let signature = &declared.sig;
-    let comparison = TypeComparison { function, strictness: quote!(SameCall) };
+    let comparison = TypeComparison { function, strictness: strictness.clone() };
     let after = format!("\n{}", function.quoted());
     let mut errors = Errors::default();
     match (&signature.variadic, function.ty.is_variadic) {
@@ -151,59 +163,4 @@ fn check_function(
     }
     checks.extend(errors.into_tokens());
     checks
-}
-
-/// Checks the functions that `macros` declare in `block`.
-///
-/// An attribute sees the calls of macros, and not what they expand to. So they are expanded again in an inner
-/// scope, and each function of the library is checked there. The outer scope has a stand-in for each, which is
-/// what its name means if the macros do not declare it.
-fn check_macros(
-    block: &ItemForeignMod,
-    macros: &[&ForeignItemMacro],
-    library: &BuiltLibrary,
-    hidden: &mut HiddenBlock<'_>,
-) -> TokenStream {
-    let place = &macros[0].mac.path;
-    let mut stand_ins = TokenStream::new();
-    let mut checks = TokenStream::new();
-    for launcher in &library.launchers {
-        let Ok(mut ident) = syn::parse_str::<Ident>(&format!("r#{}", launcher.name)) else {
-            continue;
-        };
-        ident.set_span(place.span());
-        match CppFunction::of(launcher) {
-            Ok(function) => {
-                let params = function.ty.params.iter().map(|_| quote!(_: __types::Undeclared));
-                stand_ins
-                    .extend(quote!(fn #ident(#(#params),*) -> __types::Undeclared { loop {} }));
-                let comparison = TypeComparison { function, strictness: quote!(SameCall) };
-                let types = comparison.types(&ident, None);
-                let assertion = comparison.all(place, hidden);
-                checks.extend(quote!(const _: () = { #types #assertion };));
-            }
-            Err(reason) => {
-                // A function has no bytes, and this stand-in has one.
-                stand_ins.extend(quote!(const #ident: u8 = 0;));
-                let reason = reason.to_string();
-                checks.extend(quote::quote_spanned! {place.span()=>
-                    const _: () = ::core::assert!(::core::mem::size_of_val(&#ident) == 1, "{}", #reason);
-                });
-            }
-        }
-    }
-    // With the user's own tokens, the block follows the rules of the user's edition.
-    let ItemForeignMod { unsafety, abi, brace_token, .. } = block;
-    let mut again = quote!(#unsafety #abi);
-    brace_token.surround(&mut again, |tokens| tokens.extend(quote!(#(#macros)*)));
-    quote! {
-        const _: () = {
-            #stand_ins
-            const _: () = {
-                #[allow(improper_ctypes)]
-                #again
-                #checks
-            };
-        };
-    }
 }

@@ -4,6 +4,7 @@
 use super::library::CppFunction;
 use crate::kernel::expand::HiddenBlock;
 use crate::kernel::layouts::LAYOUTS;
+use cuda_model::launcher::FunctionType;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Ident, ReturnType, Signature, Type};
@@ -12,7 +13,7 @@ use syn::{Ident, ReturnType, Signature, Type};
 pub fn imports() -> TokenStream {
     quote! {
         use ::cuda_rt::__private::host_types::{
-            self as __types, DescribeAny as _, DescribeKnown as _, DescribeKnownPointer as _,
+            self as __types, CallbackTypes as _, NoCallbackTypes as _, DescribeAny as _, DescribeCallback as _, DescribeKnown as _, DescribeKnownPointer as _,
             DescribePointer as _, DescribeUndeclared as _,
         };
     }
@@ -41,10 +42,7 @@ impl TypeComparison<'_> {
             }
             _ => quote!(unsafe { #call }),
         };
-        let list = probes
-            .iter()
-            .rev()
-            .fold(quote!(()), |rest, probe| quote!(((&&&&&#probe).__describe(), #rest)));
+        let list = described(self.function.ty, probes.iter().map(Ident::to_token_stream).collect());
         quote! {
             #[allow(deprecated, unused_unsafe)]
             const __TYPES: ::core::option::Option<&__types::HostType> = __types::types_of(&|| {
@@ -61,7 +59,7 @@ impl TypeComparison<'_> {
             ReturnType::Type(_, ty) => ty.to_token_stream(),
             ReturnType::Default => signature.ident.to_token_stream(),
         };
-        let expected = self.expected(0, "the result", hidden);
+        let expected = expected(self.function.ty, 0, "the result", hidden);
         self.assertion(&[expected], place)
     }
 
@@ -74,33 +72,14 @@ impl TypeComparison<'_> {
         hidden: &mut HiddenBlock<'_>,
     ) -> TokenStream {
         let title = format!("parameter `{}`", name.to_token_stream());
-        let expected = self.expected(index + 1, &title, hidden);
+        let expected = expected(self.function.ty, index + 1, &title, hidden);
         self.assertion(&[expected], ty.to_token_stream())
     }
 
     /// One assertion for the whole function, whose parameters have no tokens to point at.
     pub fn all(&self, place: impl ToTokens, hidden: &mut HiddenBlock<'_>) -> TokenStream {
-        let name = &self.function.launcher.name;
-        let params = (1..=self.function.ty.params.len()).map(|at| format!("parameter {at}"));
-        let titles = ["the result".to_owned()].into_iter().chain(params).enumerate();
-        let expected = titles.map(|(position, title)| {
-            self.expected(position, &format!("{title} of `{name}`"), hidden)
-        });
-        self.assertion(&Vec::from_iter(expected), place.to_token_stream())
-    }
-
-    fn expected(&self, position: usize, title: &str, hidden: &mut HiddenBlock<'_>) -> TokenStream {
-        let result = &self.function.ty.result;
-        let (spelling, layout) = match position.checked_sub(1) {
-            None => (&result.spelling, LAYOUTS.with_pointees(&result.ty, &result.pointees)),
-            Some(index) => {
-                let param = &self.function.ty.params[index];
-                (&param.spelling, LAYOUTS.with_pointees(&param.ty, &param.pointees))
-            }
-        };
-        let cpp = hidden.layout(layout);
-        let before = format!("{title} does not match `{spelling}`: ");
-        quote!(__types::Expected { position: #position, cpp: #cpp, before: #before })
+        let name = format!("`{}`", self.function.launcher.name);
+        self.assertion(&all_expected(self.function.ty, &name, hidden), place.to_token_stream())
     }
 
     fn assertion(&self, expected: &[TokenStream], place: TokenStream) -> TokenStream {
@@ -121,4 +100,55 @@ impl TypeComparison<'_> {
             };
         }
     }
+}
+
+/// The list that describes the types of `probes`, which stand for the result and the parameters of `function`.
+fn described(function: &FunctionType, probes: Vec<TokenStream>) -> TokenStream {
+    probes.iter().enumerate().rfold(quote!(()), |rest, (position, probe)| {
+        let callback = function.callback(position).map_or(quote!(()), |callback| {
+            let nth = |position| {
+                let skips = std::iter::repeat_n(quote!(.rest()), position);
+                quote!((&&#probe).__callback_types() #(#skips)* .first())
+            };
+            // The last one shows whether Rust has more parameters.
+            described(callback, (0..callback.params.len() + 2).map(nth).collect())
+        });
+        quote!(((&&&&&&#probe).__describe(), #callback, #rest))
+    })
+}
+
+/// An `Expected` for the result and for each parameter of `function`, which errors call `name`.
+fn all_expected(
+    function: &FunctionType,
+    name: &str,
+    hidden: &mut HiddenBlock<'_>,
+) -> Vec<TokenStream> {
+    let params = (1..=function.params.len()).map(|at| format!("parameter {at}"));
+    let titles = ["the result".to_owned()].into_iter().chain(params).enumerate();
+    titles
+        .map(|(at, title)| expected(function, at, &format!("{title} of {name}"), hidden))
+        .collect()
+}
+
+fn expected(
+    function: &FunctionType,
+    position: usize,
+    title: &str,
+    hidden: &mut HiddenBlock<'_>,
+) -> TokenStream {
+    let result = &function.result;
+    let (spelling, layout) = match position.checked_sub(1) {
+        None => (&result.spelling, LAYOUTS.with_pointees(&result.ty, &result.pointees)),
+        Some(index) => {
+            let param = &function.params[index];
+            (&param.spelling, LAYOUTS.with_pointees(&param.ty, &param.pointees))
+        }
+    };
+    let cpp = hidden.layout(layout);
+    let callback = function.callback(position);
+    let spelling = callback.map_or(spelling.clone(), |it| it.declaration("(*)"));
+    let callback = callback.map(|it| all_expected(it, &format!("the function in {title}"), hidden));
+    let callback = callback.unwrap_or_default();
+    let before = format!("{title} does not match `{spelling}`: ");
+    quote!(__types::Expected { position: #position, cpp: #cpp, callback: &[#(#callback),*], before: #before })
 }

@@ -7,6 +7,7 @@ mod block;
 mod by_value;
 mod comparison;
 mod library;
+mod macro_calls;
 mod module;
 mod options;
 mod wrapper;
@@ -30,10 +31,15 @@ pub fn run(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> 
     let mut tokens = match syn::parse2::<syn::ItemForeignMod>(item.clone()) {
         Ok(block) => {
             options.refuse_all("an `extern` block", &mut errors);
-            let checks = library.as_ref().map(|it| block::checks(&block, it, &mut errors));
+            let is_trusted = options.same_fields.is_some();
+            let checks =
+                library.as_ref().map(|it| block::checks(&block, it, is_trusted, &mut errors));
             quote::quote!(#item #checks)
         }
         Err(_) => {
+            if let Some(word) = &options.same_fields {
+                errors.at(word, "`same_fields` applies to an `extern` block only");
+            }
             let parser = |input: ParseStream| crate::kernel::parse::bare_item(input, PLACES);
             match parser.parse2(item.clone())? {
                 DeclaredItem::Function(head, signature) => {

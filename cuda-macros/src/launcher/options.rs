@@ -12,7 +12,9 @@ pub struct LauncherOptions {
     pub library: LitStr,
     pub name: Option<LitStr>,
     pub contract: Option<Contract>,
-    /// The name of each option that was given.
+    /// `unsafe(same_fields)`, with which a block's author vouches for types that have no `DeviceRepr`.
+    pub same_fields: Option<Ident>,
+    /// The name of each other option that was given.
     keys: Vec<Ident>,
 }
 
@@ -28,7 +30,7 @@ impl LauncherOptions {
 impl Default for LauncherOptions {
     fn default() -> Self {
         let library = LitStr::new("", Span::call_site());
-        Self { library, name: None, contract: None, keys: Vec::new() }
+        Self { library, name: None, contract: None, same_fields: None, keys: Vec::new() }
     }
 }
 
@@ -50,6 +52,10 @@ impl Parse for LauncherOptions {
                     return Err(Error::new(key.span(), format!("`{key}` is given twice")));
                 }
                 "name" => options.name = Some(value(input)?),
+                "unsafe" if same_fields(&input.fork()).is_ok() => {
+                    options.same_fields = Some(same_fields(input)?);
+                    continue;
+                }
                 "unsafe" => options.contract = Some(contract(input)?),
                 _ => {
                     let message =
@@ -60,5 +66,16 @@ impl Parse for LauncherOptions {
             options.keys.push(key);
         }
         Ok(options)
+    }
+}
+
+/// Parses `(same_fields)`.
+fn same_fields(input: ParseStream) -> Result<Ident> {
+    let content;
+    syn::parenthesized!(content in input);
+    let word: Ident = content.parse()?;
+    match word == "same_fields" && content.is_empty() {
+        true => Ok(word),
+        false => Err(Error::new(word.span(), "expected `same_fields`")),
     }
 }

@@ -15,19 +15,38 @@ pub const MOST_REGISTER_BYTES: usize = 32;
 pub enum Strictness {
     /// It must make the same call. This is for `extern` blocks, which exist before they are checked.
     SameCall,
+    /// The same, where the author vouches for the fields of each type that does not describe them.
+    SameCallOnTrust,
     /// It must also have the same signedness and constness, and a pointer only for a pointer.
     SameTypes,
 }
 
+impl Strictness {
+    const fn is_lenient(self) -> bool {
+        !matches!(self, Self::SameTypes)
+    }
+}
+
 impl Layout {
-    /// The layout of a Rust type of which only the size and the alignment are known.
-    pub const fn undescribed(size: usize, align: usize) -> Self {
-        Self::Record { name: "", size, align, fields: &[] }
+    /// The layout of a type whose fields are not known.
+    ///
+    /// Every bit pattern is a float. So a type of one word that lacks some, as an enum does, has an integer
+    /// in it, and each calling convention passes it as one.
+    pub const fn undescribed<T>() -> Self {
+        let size = size_of::<T>();
+        let align = align_of::<T>();
+        match size <= 8 && size == align && size_of::<Option<T>>() == size {
+            true => Self::Enum { name: "", size, is_signed: false, values: &[] },
+            false => Self::Record { name: "", size, align, fields: &[] },
+        }
     }
 
     /// Whether [`undescribed`](Self::undescribed) made it.
     pub const fn is_undescribed(&self) -> bool {
-        matches!(self, Self::Record { name, fields: [], .. } if name.is_empty())
+        matches!(
+            self,
+            Self::Record { name, fields: [], .. } | Self::Enum { name, values: [], .. } if name.is_empty()
+        )
     }
 
     /// Whether this Rust type may be passed or returned where a host function has the C++ type `cpp`.
@@ -35,7 +54,7 @@ impl Layout {
     /// # Errors
     /// Gives the first difference.
     pub const fn fits_host_value(&'static self, cpp: &'static Self, strictness: Strictness) -> Fit {
-        let is_lenient = matches!(strictness, Strictness::SameCall);
+        let is_lenient = strictness.is_lenient();
         match (*self, *cpp) {
             (_, Self::Void) if self.size() == 0 => Ok(()),
             (_, Self::Void) => fail(Problem::Type { rust: self, cpp }),
@@ -71,7 +90,7 @@ impl Layout {
     }
 
     const fn fits_host_pointee(&'static self, cpp: &'static Self, strictness: Strictness) -> Fit {
-        let is_lenient = matches!(strictness, Strictness::SameCall);
+        let is_lenient = strictness.is_lenient();
         match (*self, *cpp) {
             (Self::Void, _) | (_, Self::Void | Self::Opaque(_)) => Ok(()),
             // A type without bytes is Rust's way to declare an opaque one.
@@ -109,17 +128,19 @@ impl Layout {
 
     /// All that can be said of a value whose Rust type is undescribed.
     const fn fits_by_size(&'static self, cpp: &'static Self, strictness: Strictness) -> Fit {
-        // A pointer to a function cannot be described. Blocks also have enums and newtypes from before they were checked.
-        let is_trusted =
-            matches!(strictness, Strictness::SameCall) || matches!(cpp, Self::Pointer { .. });
+        let has_same_registers = match strictness {
+            Strictness::SameCall => matches!(self, Self::Enum { .. }) && !cpp.holds_float(),
+            Strictness::SameCallOnTrust => true,
+            Strictness::SameTypes => false,
+        };
         if self.size() == 0 {
             fail(Problem::Nothing(cpp))
         } else if self.size() != cpp.size() {
             self.fits_size(cpp)
         } else if self.align() != cpp.align() {
             fail(Problem::Bytes { what: "alignment", rust: self.align(), cpp: cpp.align() })
-        } else if cpp.size() <= MOST_REGISTER_BYTES && (cpp.holds_float() || !is_trusted) {
-            fail(Problem::Undescribed)
+        } else if cpp.size() <= MOST_REGISTER_BYTES && !has_same_registers {
+            fail(Problem::Undescribed { can_be_trusted: strictness.is_lenient() })
         } else {
             Ok(())
         }

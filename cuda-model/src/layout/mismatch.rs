@@ -48,8 +48,10 @@ pub(super) enum Problem {
     ConstPointer,
     /// A host function has this type where Rust has one without bytes.
     Nothing(&'static Layout),
-    /// A host function takes floats in registers, and the Rust type does not show where its own are.
-    Undescribed,
+    /// A host function takes it in registers, and the Rust type does not show whether it has floats.
+    Undescribed {
+        can_be_trusted: bool,
+    },
     /// A host function takes floats in registers, and the Rust type has padding fields beside them.
     PaddingInRegisters,
 }
@@ -102,10 +104,18 @@ impl Mismatch {
             Problem::Nothing(cpp) => {
                 text.push("is nothing in Rust, where C++ has `").layout(cpp).push("`")
             }
-            Problem::Undescribed => text.push(
-                "travels in registers, which differ for floats and integers; \
-                 derive `cuda_rt::DeviceRepr` for the Rust type, so that its fields can be compared",
-            ),
+            Problem::Undescribed { can_be_trusted } => {
+                text.push(
+                    "travels in registers, which differ for floats and integers; \
+                     derive `cuda_rt::DeviceRepr` for the Rust type, so that its fields can be compared",
+                );
+                text.push(match can_be_trusted {
+                    true => {
+                        ", or compare them yourself and add `unsafe(same_fields)` to the attribute"
+                    }
+                    false => "",
+                })
+            }
             Problem::PaddingInRegisters => text.push(
                 "has padding fields, which would move its floats to other registers; \
                  remove them, or pass a pointer",

@@ -1,12 +1,16 @@
-//! Finds the layouts of a foreign function's types in a constant, and compares them with C++.
+//! Finds the layouts of a foreign function's types in a constant.
 //!
 //! A macro sees only how a type is spelled, and an `extern` block can use any type, with or without
 //! [`DeviceRepr`]. So generated code has a closure that is never run. It passes a [`Probe`]'s value for each
-//! parameter, which makes rustc infer the probe's type. Method lookup on `&&&&&probe` then picks the first
+//! parameter, which makes rustc infer the probe's type. Method lookup on `&&&&&&probe` then picks the first
 //! of the `Describe` traits below that fits this type, and the closure's return type carries the answer.
 
+pub use super::callback_types::{CallbackTypes, NoCallbackTypes};
+pub use super::differences::{Expected, differences, may_hold_address};
+
+use super::callback_types::HostCallback;
 use crate::repr::DeviceRepr;
-use cuda_model::layout::{ConstText, Layout, Strictness};
+use cuda_model::layout::Layout;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -29,7 +33,7 @@ impl<T> Probe<T> {
     pub fn result(&self, _: T) {}
 }
 
-/// The result of a function that stands in for a launcher which the `extern` block does not declare.
+/// No type: it ends a list, and is the result of a function that stands in for an undeclared launcher.
 pub enum Undeclared {}
 
 /// A type whose whole layout is known.
@@ -58,7 +62,15 @@ impl<T: KnownLayout> KnownLayout for *mut T {
 pub struct Undescribed<T>(PhantomData<T>);
 
 impl<T> KnownLayout for Undescribed<T> {
-    const LAYOUT: &'static Layout = &Layout::undescribed(size_of::<T>(), align_of::<T>());
+    const LAYOUT: &'static Layout = &Layout::undescribed::<T>();
+}
+
+/// Stands for any pointer to a function.
+pub struct FunctionPointer;
+
+impl KnownLayout for FunctionPointer {
+    const LAYOUT: &'static Layout =
+        &Layout::Pointer { to: &Layout::Named { name: "fn", size: 0 }, to_const: false };
 }
 
 /// A type that is passed as a C pointer.
@@ -95,12 +107,14 @@ host_pointers! {
 /// What is known of one Rust type, with the types that follow it in its function.
 #[derive(Clone, Copy)]
 pub struct HostType {
-    layout: &'static Layout,
-    is_shared_reference: bool,
-    next: Option<&'static HostType>,
+    pub(super) layout: &'static Layout,
+    pub(super) is_shared_reference: bool,
+    /// The result and the parameters of the function that it points to.
+    pub(super) callback: Option<&'static HostType>,
+    pub(super) next: Option<&'static HostType>,
 }
 
-/// A list of types: `()`, or a pair of a description and a list.
+/// A list of types: `()`, or a description, the list of its callback and the rest of the list.
 pub trait TypeList {
     /// Its first type.
     const FIRST: Option<&'static HostType>;
@@ -116,19 +130,26 @@ impl TypeList for () {
     const FIRST: Option<&'static HostType> = None;
 }
 
-impl<Rest> TypeList for (Undeclared, Rest) {
+impl<Callback, Rest> TypeList for (Undeclared, Callback, Rest) {
     const FIRST: Option<&'static HostType> = None;
 }
 
-impl<L: KnownLayout, Rest: TypeList> TypeList for (ValueOf<L>, Rest) {
-    const FIRST: Option<&'static HostType> =
-        Some(&HostType { layout: L::LAYOUT, is_shared_reference: false, next: Rest::FIRST });
+impl<L: KnownLayout, Callback: TypeList, Rest: TypeList> TypeList for (ValueOf<L>, Callback, Rest) {
+    const FIRST: Option<&'static HostType> = Some(&HostType {
+        layout: L::LAYOUT,
+        is_shared_reference: false,
+        callback: Callback::FIRST,
+        next: Rest::FIRST,
+    });
 }
 
-impl<P: HostPointer, L: KnownLayout, Rest: TypeList> TypeList for (PointerTo<P, L>, Rest) {
+impl<P: HostPointer, L: KnownLayout, Callback, Rest: TypeList> TypeList
+    for (PointerTo<P, L>, Callback, Rest)
+{
     const FIRST: Option<&'static HostType> = Some(&HostType {
         layout: &Layout::Pointer { to: L::LAYOUT, to_const: P::IS_CONST },
         is_shared_reference: P::IS_SHARED_REFERENCE,
+        callback: None,
         next: Rest::FIRST,
     });
 }
@@ -153,7 +174,8 @@ macro_rules! describe {
 }
 
 describe! {
-    DescribeUndeclared: impl[] &&&&Probe<Undeclared> => Undeclared;
+    DescribeUndeclared: impl[] &&&&&Probe<Undeclared> => Undeclared;
+    DescribeCallback: impl[F: HostCallback] &&&&Probe<F> => ValueOf<FunctionPointer>;
     DescribeKnownPointer: impl[P: HostPointer<Pointee: KnownLayout>] &&&Probe<P> => PointerTo<P, P::Pointee>;
     DescribeKnown: impl[T: KnownLayout] &&Probe<T> => ValueOf<T>;
     DescribePointer: impl[P: HostPointer] &Probe<P> => PointerTo<P, Undescribed<P::Pointee>>;
@@ -164,74 +186,4 @@ describe! {
 /// that is not declared.
 pub const fn types_of<L: TypeList>(_closure: &impl Fn() -> L) -> Option<&'static HostType> {
     L::FIRST
-}
-
-/// What C++ has for one parameter or the result.
-pub struct Expected {
-    /// It is zero for the result, and parameters count from one.
-    pub position: usize,
-    /// The C++ type.
-    pub cpp: &'static Layout,
-    /// The error's text before the difference.
-    pub before: &'static str,
-}
-
-const fn at(
-    mut first: Option<&'static HostType>,
-    mut position: usize,
-) -> Option<&'static HostType> {
-    while position > 0
-        && let Some(skipped) = first
-    {
-        first = skipped.next;
-        position -= 1;
-    }
-    first
-}
-
-/// Says how `types` differ from each of `expected`, if they do. The text ends with `declaration`.
-pub const fn differences(
-    types: Option<&'static HostType>,
-    mut expected: &[Expected],
-    strictness: Strictness,
-    declaration: &str,
-) -> Option<ConstText> {
-    let mut text = ConstText::new("");
-    while let [Expected { position, cpp, before }, rest @ ..] = expected
-        && let Some(rust) = at(types, *position)
-    {
-        let is_result = *position == 0;
-        if rust.is_shared_reference
-            && !is_result
-            && matches!(cpp, Layout::Pointer { to_const: false, .. })
-        {
-            text.push(before).push("C++ may write to it; use `&mut` or a raw pointer\n");
-        } else if is_result
-            && matches!(strictness, Strictness::SameTypes)
-            && matches!(rust.layout, Layout::Pointer { to_const: false, .. })
-            && matches!(cpp, Layout::Pointer { to_const: true, .. })
-        {
-            text.push(before).push("C++ returns a pointer to `const`; use `*const`\n");
-        } else if let Err(mismatch) = rust.layout.fits_host_value(
-            cpp,
-            // A result may always become `*const`.
-            match rust.layout {
-                Layout::Pointer { to_const: true, .. } if is_result => Strictness::SameCall,
-                _ => strictness,
-            },
-        ) {
-            text.push(mismatch.describe(before, "\n").as_str());
-        }
-        expected = rest;
-    }
-    if text.as_str().is_empty() {
-        return None;
-    }
-    text.push(declaration);
-    Some(text)
-}
-
-/// Whether safe code could make up an address in the parameter at `position`.
-pub const fn may_hold_address(types: Option<&'static HostType>, position: usize) -> bool {
-    matches!(at(types, position), Some(it) if it.layout.is_undescribed() || it.layout.may_hold_address())
 }

@@ -2,6 +2,8 @@
 //! comparison of their declarations with C++.
 
 mod call;
+mod callback_types;
+mod differences;
 mod failure;
 pub mod host_types;
 

@@ -5,6 +5,7 @@
 struct Scale { float factor; int offset; };
 struct alignas(8) Padded { float x; };
 union Number { float real; int whole; };
+struct Range { int start, end; };
 enum Mode { MODE_ADD, MODE_SUBTRACT };
 
 extern "C" {
@@ -16,6 +17,8 @@ void by_pointer(const Scale* scale, const float* const* rows) {}
 void by_union(Number number) {}
 void by_half2(__half2 pair) {}
 const char* version() { return "1"; }
+void ranged(Range range, int64_t handle) {}
+void calling(int (*function)(const float*, int)) {}
 void counted(int n) {}
 void logged(const char* format, ...) {}
 }

@@ -6,12 +6,10 @@
 //!
 //! The same hooks record the kernels that C++ asks for, and refuse those that a kernel list left out.
 
-mod symbols;
-
 use super::support_code;
 use crate::error::Result;
+use crate::inspect::HostObject;
 use std::collections::BTreeSet;
-use symbols::HostSymbols;
 
 /// A function of CUDA that launches kernels, or takes a kernel's function in host code.
 struct HookedFunction {
@@ -74,31 +72,35 @@ pub(crate) struct FailureHooks {
 }
 
 /// Points the launches of `objects` at hooks, and compiles those.
-pub(crate) fn install(mut objects: Vec<&mut Vec<u8>>) -> Result<FailureHooks> {
-    let tables = Vec::from_iter(objects.iter().map(|object| HostSymbols::read(object)));
-    let undefined = BTreeSet::from_iter(tables.iter().flatten().flat_map(HostSymbols::undefined));
+pub(crate) fn install(objects: Vec<&mut Vec<u8>>) -> Result<FailureHooks> {
+    // An object that is no ELF file still links, without hooks.
+    let parsed = Vec::from_iter(objects.iter().filter_map(|it| HostObject::parse(it).ok()));
+    let undefined = parsed.iter().flat_map(|it| it.undefined().unwrap_or_default());
+    let undefined = BTreeSet::from_iter(undefined.map(|(_, name)| name.to_owned()));
     // Code that loads the driver itself can have a function pointer of the same name.
-    let is_variable = |name: &str| tables.iter().flatten().any(|it| it.defines_variable(name));
+    let exports = parsed.iter().flat_map(|it| it.exports().unwrap_or_default());
+    let variables = BTreeSet::from_iter(exports.filter(|it| !it.is_function).map(|it| it.symbol));
     let mut source = [include_str!("kernel_list.c"), include_str!("hooks.c")].concat();
     let mut hooked = BTreeSet::new();
-    for &symbol in &undefined {
+    for symbol in &undefined {
         let plain = symbol.strip_suffix(PER_THREAD_SUFFIXES[0]).unwrap_or(symbol);
         let function = HOOKED_FUNCTIONS.iter().find(|function| function.name == plain);
         if let Some(HookedFunction { hook: kind, parameters, title, .. }) = function
-            && !is_variable(symbol)
+            && !variables.contains(symbol)
         {
             let is_driver = u8::from(!symbol.contains("cuda"));
             let hook = hook_of(symbol);
             source += &format!("{kind}({hook}, {symbol}, {title:?}, {is_driver}, {parameters})\n");
-            hooked.insert(symbol);
+            hooked.insert(&symbol[..]);
         }
     }
-    for (object, table) in objects.iter_mut().zip(&tables) {
-        if let Some(table) = table {
-            table.rename_undefined(object, |name| hooked.contains(name).then(|| hook_of(name)));
+    for object in objects {
+        let hook = |name: &str| hooked.contains(name).then(|| hook_of(name));
+        if let Ok(renamed) = HostObject::parse(object).and_then(|it| it.with_renamed(hook)) {
+            *object = renamed;
         }
     }
-    let is_per_thread = |name: &&str| PER_THREAD_SUFFIXES.iter().any(|it| name.ends_with(it));
+    let is_per_thread = |name: &String| PER_THREAD_SUFFIXES.iter().any(|it| name.ends_with(it));
     let uses_per_thread_stream = undefined.iter().any(is_per_thread);
     Ok(FailureHooks {
         object: support_code::compile("failure_hooks.c", &source)?,

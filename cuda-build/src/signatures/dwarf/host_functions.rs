@@ -5,7 +5,7 @@ use super::error::{NoHostSignature, TooIntricate};
 use super::host_dies::{Definition, HostDies, RECORDS};
 use super::types::{Resolved, Types};
 use crate::inspect::HostObject;
-use cuda_model::launcher::{FunctionType, ReturnType};
+use cuda_model::launcher::{Callback, FunctionType, ReturnType};
 use cuda_model::signature::Param;
 use gimli::{DwarfSections, EndianSlice, LittleEndian, SectionId};
 use std::collections::BTreeMap;
@@ -22,6 +22,9 @@ const SECTIONS: [SectionId; 6] = [
 
 /// nvcc gives a `__device__` function a host body that has this variable and ends the process.
 const DEVICE_ONLY_VARIABLE: &str = "___";
+
+/// Damaged debug information could have a function that takes itself.
+const MAX_CALLBACK_DEPTH: u32 = 4;
 
 /// A function that an object defines.
 pub(crate) struct HostFunction {
@@ -63,7 +66,7 @@ fn read(mut dies: HostDies, is_wanted: impl Fn(&str) -> bool) -> gimli::Result<V
     name_after_typedefs(&mut dies);
     let types = Types::new(&dies);
     let function = |(definition, is_device_only): (Definition, bool)| HostFunction {
-        ty: function_type(&definition, &dies[&definition.offset], &types),
+        ty: function_type(&dies[&definition.offset], definition.result, &types, 0),
         unlike_c: unlike_c(&definition, &dies[&definition.offset], &types),
         name: definition.name,
         symbol: definition.symbol,
@@ -91,10 +94,12 @@ fn name_after_typedefs(dies: &mut BTreeMap<usize, Die>) {
     }
 }
 
+/// The type of the function `die`, which is a callback of `depth` others.
 fn function_type<'a>(
-    definition: &Definition,
     die: &'a Die,
+    result: Option<usize>,
     types: &Types<'a>,
+    depth: u32,
 ) -> Result<FunctionType, NoHostSignature> {
     let param = |die: &Die| -> Result<Param, TooIntricate> {
         let Resolved { ty, pointees } = types.resolve(die.ty)?;
@@ -103,11 +108,19 @@ fn function_type<'a>(
     };
     let params = types.children(die, gimli::DW_TAG_formal_parameter).map(param);
     let params = params.collect::<Result<_, _>>().map_err(NoHostSignature::Type)?;
-    let Resolved { ty, pointees } =
-        types.resolve(definition.result).map_err(NoHostSignature::Type)?;
+    let Resolved { ty, pointees } = types.resolve(result).map_err(NoHostSignature::Type)?;
+    let param_types = types.children(die, gimli::DW_TAG_formal_parameter).map(|it| it.ty);
+    let mut callbacks = Vec::new();
+    for (position, ty) in [result].into_iter().chain(param_types).enumerate() {
+        if let Some(function) = types.function_behind(ty).filter(|_| depth < MAX_CALLBACK_DEPTH) {
+            let ty = function_type(function, function.ty, types, depth + 1)?;
+            callbacks.push(Callback { position, ty });
+        }
+    }
     Ok(FunctionType {
         params,
-        result: ReturnType { spelling: types.normalize(definition.result, 0), ty, pointees },
+        result: ReturnType { spelling: types.normalize(result, 0), ty, pointees },
+        callbacks,
         is_variadic: types.children(die, gimli::DW_TAG_unspecified_parameters).next().is_some(),
     })
 }

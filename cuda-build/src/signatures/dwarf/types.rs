@@ -78,6 +78,15 @@ impl<'a> Types<'a> {
             .take(MAX_DEPTH as usize)
     }
 
+    /// The type of the function that `ty` points to, if it points to one.
+    pub fn function_behind(&self, ty: Option<usize>) -> Option<&'a Die> {
+        let (_, pointer) = self.chain(ty).last()?;
+        let (_, pointee) = self.chain(pointer.ty).last()?;
+        let is_pointer =
+            pointer.is(gimli::DW_TAG_pointer_type) || pointer.is(gimli::DW_TAG_reference_type);
+        (is_pointer && pointee.is(gimli::DW_TAG_subroutine_type)).then_some(pointee)
+    }
+
     /// Whether `ty`, or the elements of such an array, cannot be written.
     pub fn is_const(&self, mut ty: Option<usize>) -> bool {
         for _ in 0..MAX_DEPTH {

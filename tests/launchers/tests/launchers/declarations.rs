@@ -17,6 +17,11 @@ pub(crate) struct Scale {
 #[repr(C)]
 struct Range(i32, i32);
 
+#[derive(Clone, Copy, Debug, DeviceRepr, PartialEq)]
+#[repr(C)]
+struct DerivedRange(i32, i32);
+
+/// It needs no `DeviceRepr`, since not every bit pattern is one of its values.
 #[repr(C)]
 enum Mode {
     Add,
@@ -35,7 +40,7 @@ macro_rules! copy {
 extern "C" {
     /// Its documentation stays.
     pub(crate) fn scaled(scale: Scale, x: f32) -> f32;
-    fn widened(range: Range, mode: Mode) -> Range;
+    fn widened(range: DerivedRange, mode: Mode) -> DerivedRange;
     fn length<'a>(range: &'a Range) -> c_int;
     #[link_name = "length"]
     fn untyped_length(range: *const Untyped) -> u32;
@@ -45,6 +50,8 @@ extern "C" {
     fn count(words: *const *const c_char, #[cfg(any())] gone: u8, twice: bool) -> Count;
     fn handle_of(stream: i64) -> CUstream;
     fn applied(function: Option<extern "C" fn(i32) -> i32>, x: i32) -> i32;
+    #[link_name = "applied"]
+    fn applied_untyped(function: *const Untyped, x: i32) -> i32;
     fn sum(count: c_int, ...) -> c_int;
     #[cfg(any())]
     fn not_in_this_build(x: NoSuchType);
@@ -53,6 +60,13 @@ extern "C" {
     fn successor(x: i32) -> i32;
     copy!(copy_f32, f32);
     copy!(copy_i32, u32);
+}
+
+#[launcher("host", unsafe(same_fields))]
+#[allow(clashing_extern_declarations)]
+extern "C" {
+    #[link_name = "widened"]
+    fn widened_on_trust(range: Range, mode: Mode) -> Range;
 }
 
 #[launcher("host")]
@@ -68,7 +82,8 @@ fn an_existing_block_works_as_before() {
     let mut integer = 0;
     unsafe {
         assert_eq!(scaled(Scale { factor: 1.5, offset: 1 }, 2.0), 4.0);
-        assert_eq!(widened(Range(2, 7), Mode::Add), Range(2, 8));
+        assert_eq!(widened(DerivedRange(2, 7), Mode::Add), DerivedRange(2, 8));
+        assert_eq!(widened_on_trust(Range(2, 7), Mode::Add), Range(2, 8));
         assert_eq!(length(&range), 5);
         assert_eq!(untyped_length((&raw const range).cast()), 5);
         assert_eq!(bits_of(&f16::from_bits(3), f16::from_bits(4)), 7);
@@ -76,6 +91,7 @@ fn an_existing_block_works_as_before() {
         assert_eq!(count(&c"abc".as_ptr(), true), 6);
         assert_eq!(handle_of(24).addr(), 24);
         assert_eq!(applied(Some(negated), 3), -3);
+        assert_eq!(applied_untyped(negated as *const Untyped, 3), -3);
         assert_eq!(sum(2, 30, 4), 34);
         assert_eq!(successor(1), 2);
         copy_f32(&1.5, &mut float);

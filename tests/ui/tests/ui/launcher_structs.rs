@@ -26,11 +26,18 @@ struct Padded {
 #[repr(C)]
 struct Underived(i32, i32);
 
+#[repr(C)]
+struct Floats(f32, f32);
+
+#[repr(transparent)]
+struct Real(f64);
+
 #[launcher("ops")]
 unsafe extern "C" {
     fn by_value(scale: Swapped, mode: Mode, padded: Padded);
     #[link_name = "by_value"]
     fn underived(scale: Underived, mode: Underived, padded: Underived);
+    fn ranged(range: Floats, handle: Real);
     fn by_union(number: f32);
     fn by_half2(pair: cuda_rt::types::Half2);
 }
