@@ -93,7 +93,8 @@ pub(crate) fn link(
     let run = || {
         let mut job = ObjectJob::start(session, &unit, Label::urgent(name), &options, files)?;
         job.compile_device_code()?;
-        job.finish(None)
+        let host = job.compile_host_code(None, None)?;
+        job.finish(host)
     };
     let linked = run().map_err(|error| name_parts(error, &members))?;
     for (member, _, object) in objects {

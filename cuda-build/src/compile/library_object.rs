@@ -1,49 +1,24 @@
-//! Builds the object of one file of a library: from shards where that can be shown right, and otherwise
-//! with nvcc's own commands.
+//! Builds the object of one file of a library, and describes what it defines.
 
-use super::cuda_job::CompiledFile;
-use super::library_choice::{self, LibraryKernel};
-use super::library_split::{self, LibrarySplit};
-use super::{BuiltUnit, library_kernels, library_registration};
+use super::library_parts::{self, DeviceSide, LibraryParts};
+use super::{BuiltUnit, library_kernels};
 use crate::cache::Digest;
 use crate::config::targets::Target;
 use crate::config::{Language, Unit};
-use crate::cpp::{Body, Kept, Lines};
-use crate::error::{ErrorKind, Result, unless_rejected};
-use crate::inspect::{HostObject, Stub, diagnostics};
-use crate::scheduler::{Label, join};
-use crate::signatures::{
-    DeclaredKernels, HostSignatures, PreprocessedByArch, References, UncutReference,
-};
-use crate::split::{Blocker, SplitError, stays_whole};
-use crate::tools::{Files, NvccOutput, ObjectJob, ObjectOutput, Registration, Session};
-use std::sync::Arc;
+use crate::error::{ErrorKind, Result};
+use crate::inspect::HostObject;
+use crate::scheduler::Label;
+use crate::signatures::{DeclaredKernels, HostSignatures};
+use crate::tools::{Files, NvccOutput, ObjectJob, ObjectOutput, Session};
 
 /// The object of one unit, and what it defines.
 pub(crate) struct LibraryObject {
     pub output: NvccOutput,
+    /// A second object with its device code. It is empty if the first has that.
+    pub images: Vec<u8>,
     pub signatures: HostSignatures,
     /// Its kernels. A relocatable unit has them only after the device link.
     pub kernels: BuiltUnit,
-}
-
-/// The device code of an object, ready for the host compiler.
-#[derive(Default)]
-struct DeviceSide {
-    registration: Option<Registration>,
-    /// The symbols of the kernels that host code can launch, as nvcc's stub has them.
-    symbols: Vec<String>,
-    kernels: Vec<LibraryKernel>,
-    /// It is `None` if nvcc's commands compiled the file.
-    shards: Option<CompiledFile>,
-    blocker: Option<Blocker>,
-}
-
-impl DeviceSide {
-    fn of_shards(stub: &Stub, kernels: Vec<LibraryKernel>, file: CompiledFile) -> Self {
-        let registration = Some(library_registration::of_images(stub, &kernels, &file.images));
-        Self { registration, symbols: symbols(stub), kernels, shards: Some(file), blocker: None }
-    }
 }
 
 /// Builds the object that nvcc makes of `unit` with `options`, or takes it whole from the cache.
@@ -58,9 +33,15 @@ pub(super) fn build(
     let key =
         Digest::with_crate_version((unit, targets, session.nvcc_job_key(unit, options)?, root));
     if let Some((inputs, known, mut bytes)) = session.cache.get_traced(key, &session.snapshot) {
-        let (signatures, kernels, warnings, object_bytes): (_, BuiltUnit, _, usize) = known;
-        let kernels = BuiltUnit { fatbins: bytes.split_off(object_bytes), ..kernels };
+        let (signatures, kernels, warnings, [images_at, fatbins_at]): (
+            _,
+            BuiltUnit,
+            _,
+            [usize; 2],
+        ) = known;
+        let kernels = BuiltUnit { fatbins: bytes.split_off(fatbins_at), ..kernels };
         return Ok(LibraryObject {
+            images: bytes.split_off(images_at),
             output: NvccOutput { bytes, inputs, warnings },
             signatures,
             kernels,
@@ -68,13 +49,14 @@ pub(super) fn build(
     }
     let mut object = compile(session, unit, targets, options)?;
     object.output.inputs.volatile |= session.snapshot.saw_an_edit();
-    let LibraryObject { output, signatures, kernels } = &object;
-    let known = (signatures, kernels, &output.warnings, output.bytes.len());
+    let LibraryObject { output, images, signatures, kernels } = &object;
+    let starts = [output.bytes.len(), output.bytes.len() + images.len()];
+    let known = (signatures, kernels, &output.warnings, starts);
     session.cache.put_traced(
         key,
         &output.inputs,
         &known,
-        &[&output.bytes[..], &kernels.fatbins].concat(),
+        &[&output.bytes[..], images, &kernels.fatbins].concat(),
     );
     Ok(object)
 }
@@ -89,129 +71,27 @@ fn compile(
     let title = unit.title();
     let label = Label { file: &title, priority, ..Label::default() };
     let mut job = ObjectJob::start(session, unit, label, options, Files::new())?;
-    let mut device = DeviceSide::default();
-    if unit.language == Language::Cuda && library_split::is_possible(session, unit)? {
-        device = split(session, unit, targets, &mut job)?;
-    }
-    if device.shards.is_none() {
-        device = DeviceSide { blocker: device.blocker, ..whole(unit, &mut job)? };
-    }
-    let object = job.finish(device.registration)?;
-    let signatures = signatures(session, unit, &object, &device.symbols);
+    let LibraryParts { host, symbols, kernels, device, images } =
+        library_parts::compile(session, unit, targets, &mut job)?;
+    let object = job.finish(host)?;
+    let signatures = signatures(session, unit, &object, &symbols);
     let ObjectOutput { mut output, device_code, .. } = object;
-    let mut kernels = BuiltUnit::default();
-    if unit.language == Language::Cuda && !unit.relocatable {
-        let host =
-            library_kernels::HostView { signatures: &signatures.kernels, kernels: &device.kernels };
-        let described = match device.shards {
-            Some(file) => {
-                output.warnings.extend(file.warnings);
-                device.blocker = file.blocker;
-                library_kernels::describe_images(unit, file.images, &file.ptx, &host)
-            }
-            None => library_kernels::describe(session, unit, targets, &device_code, &host),
-        };
-        kernels = or_warning(described, unit, &mut output.warnings)?;
-    }
-    kernels.unsplit = device.blocker.map(|blocker| blocker.to_string());
-    Ok(LibraryObject { output, signatures, kernels })
-}
-
-/// Compiles the device code as one fatbin.
-fn whole(unit: &Unit, job: &mut ObjectJob) -> Result<DeviceSide> {
-    let text = job.compile_device_code()?;
-    let Some(stub) = Stub::parse(&text) else { return Ok(DeviceSide::default()) };
-    let kernels = library_choice::kernels(unit, &stub)?;
-    let registration = Some(library_registration::of_whole_file(&stub, &kernels));
-    Ok(DeviceSide { registration, symbols: symbols(&stub), kernels, ..DeviceSide::default() })
-}
-
-/// Compiles the device code in shards. The result has none if that cannot be shown right.
-fn split(
-    session: &Session,
-    unit: &Unit,
-    targets: &[Target],
-    job: &mut ObjectJob,
-) -> Result<DeviceSide> {
-    let preprocessed = &PreprocessedByArch::of_built(job.take_device_texts());
-    if unit.list.as_ref().is_some_and(|list| !list.needs_figures)
-        && let Some(device) = all_left_out(session, unit, job, preprocessed)?
-    {
-        return Ok(device);
-    }
-    // The check of such a file takes over half as long as compiling it.
-    if unit.list.is_none() && unit.only.is_none() && stays_whole(unit, preprocessed) {
-        return Ok(DeviceSide::default());
-    }
-    let (references, text) = check_uncut(session, unit, job, preprocessed)?;
-    let Some(stub) = &Stub::parse(&text) else { return Ok(DeviceSide::default()) };
-    let kernels = library_choice::kernels(unit, stub)?;
-    let split = LibrarySplit {
-        session,
-        unit,
-        targets,
-        object: job,
-        preprocessed,
-        references: &references,
-        stub,
-        kernels: &kernels,
-    };
-    let mut file = match split.build() {
-        Ok(file) => file,
-        Err(SplitError::Blocked(blocker)) => {
-            return Ok(DeviceSide { blocker: Some(blocker), ..DeviceSide::default() });
+    let host = library_kernels::HostView { signatures: &signatures.kernels, kernels: &kernels };
+    let (described, blocker) = match device {
+        _ if unit.language != Language::Cuda || unit.relocatable => {
+            (Ok(BuiltUnit::default()), None)
         }
-        Err(SplitError::Fatal(error)) => return Err(error),
+        DeviceSide::Shards(file) => {
+            output.warnings.extend(file.warnings);
+            (library_kernels::describe_images(unit, file.images, &file.ptx, &host), file.blocker)
+        }
+        DeviceSide::Whole(blocker) => {
+            (library_kernels::describe(session, unit, targets, &device_code, &host), blocker)
+        }
     };
-    file.warnings.splice(0..0, references.values().flat_map(|it| it.warnings.clone()));
-    file.warnings = diagnostics::distinct(file.warnings);
-    Ok(DeviceSide::of_shards(stub, kernels, file))
-}
-
-/// No device code, if the list has none of the file's kernels and host code needs no variable. Most of the
-/// front end's time goes into the bodies of kernels, so this looks at a text without them.
-fn all_left_out(
-    session: &Session,
-    unit: &Unit,
-    job: &mut ObjectJob,
-    preprocessed: &PreprocessedByArch,
-) -> Result<Option<DeviceSide>> {
-    let source = &preprocessed.built(job.stub_arch()?).source;
-    let kept = vec![Kept::Defined; source.compiled_items];
-    let text = source.cut("", &kept, Lines::Kept, |_, _| Body::Other(String::new())).bytes;
-    let Some(output) = unless_rejected(job.check_other_text(text))? else { return Ok(None) };
-    let Some(stub) = &Stub::parse(&output.stub_file) else { return Ok(None) };
-    let kernels = library_choice::kernels(unit, stub)?;
-    let has_no_variable = |it| library_split::variables_of_host_code(stub, job, &[&it]).is_empty();
-    let needs_nothing = kernels.iter().all(|kernel| !kernel.is_wanted)
-        && !stub.has_other_registrations
-        && session.lowered(&output).is_ok_and(has_no_variable);
-    Ok(needs_nothing.then(|| DeviceSide::of_shards(stub, kernels, CompiledFile::default())))
-}
-
-/// What the front end makes of the uncut file on each architecture, and the stub. The run that writes
-/// the stub serves all architectures that have its text.
-fn check_uncut(
-    session: &Session,
-    unit: &Unit,
-    job: &ObjectJob,
-    preprocessed: &PreprocessedByArch,
-) -> Result<(References, Vec<u8>)> {
-    let stub_arch = job.stub_arch()?;
-    let stub_text = &preprocessed.built(stub_arch).source.text;
-    let (same, others): (Vec<_>, Vec<_>) =
-        preprocessed.sources().partition(|(_, source)| source.text == *stub_text);
-    let check_others = || UncutReference::of_each(session, unit, others.clone());
-    let (output, references) = join(|| job.check_device_code(), || Some(check_others()));
-    let output = output?;
-    let mut references = references.unwrap_or_else(check_others)?;
-    let reference = Arc::new(UncutReference::new(session.lowered(&output), &output.log));
-    references.extend(same.into_iter().map(|(arch, _)| (arch, reference.clone())));
-    Ok((references, output.stub_file))
-}
-
-fn symbols(stub: &Stub) -> Vec<String> {
-    stub.kernels.iter().map(|kernel| kernel.symbol.to_owned()).collect()
+    let mut kernels = or_warning(described, unit, &mut output.warnings)?;
+    kernels.unsplit = blocker.map(|blocker| blocker.to_string());
+    Ok(LibraryObject { output, images, signatures, kernels })
 }
 
 fn signatures(

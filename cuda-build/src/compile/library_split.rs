@@ -6,7 +6,7 @@
 
 use super::cuda_job::{CompiledFile, CudaJob};
 use super::library_choice::LibraryKernel;
-use super::library_registration::Placement;
+use super::library_images::Placement;
 use super::{kernel_choice, library_instances, sharded};
 use crate::config::Unit;
 use crate::config::targets::Target;

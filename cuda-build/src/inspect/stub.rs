@@ -30,7 +30,7 @@ pub(crate) struct StubKernel<'a> {
     /// The C++ expression for its function in host code.
     pub address: &'a str,
     pub symbol: &'a str,
-    pub call: RegistrationCall<'a>,
+    pub statement: &'a str,
 }
 
 /// From `__cudaRegisterVariable(handle, __shadow_var(symbol, ::ns::name), 0, 4UL, 0, 0);`.
@@ -38,13 +38,7 @@ pub(crate) struct StubVariable<'a> {
     pub symbol: &'a str,
     /// Whether it is as small as an object without fields.
     pub is_one_byte: bool,
-    pub call: RegistrationCall<'a>,
-}
-
-/// A statement, in the two parts around the symbol that it registers.
-pub(crate) struct RegistrationCall<'a> {
-    before: &'a str,
-    after: &'a str,
+    pub statement: &'a str,
 }
 
 impl<'a> Stub<'a> {
@@ -78,10 +72,6 @@ impl<'a> Stub<'a> {
         let text_of = |tokens: &[Token]| {
             Some(&callback[tokens.first()?.span().start..tokens.last()?.span().end])
         };
-        let call = |symbol: Token| RegistrationCall {
-            before: &callback[span.start..symbol.span().start],
-            after: &callback[symbol.span().end..span.end],
-        };
         // Only the second argument has commas of its own.
         let mut from_last = statement.rsplit(|token| token.word == COMMA);
         match &callback[statement[0].span()] {
@@ -92,7 +82,7 @@ impl<'a> Stub<'a> {
                 self.kernels.push(StubKernel {
                     address,
                     symbol: &callback[symbol.span()],
-                    call: call(symbol),
+                    statement: &callback[span],
                 });
             }
             "__cudaRegisterVariable" => {
@@ -101,7 +91,7 @@ impl<'a> Stub<'a> {
                 self.variables.push(StubVariable {
                     symbol: &callback[symbol.span()],
                     is_one_byte,
-                    call: call(symbol),
+                    statement: &callback[span],
                 });
             }
             name if PREAMBLE.contains(&name)
@@ -115,16 +105,15 @@ impl<'a> Stub<'a> {
         Some(())
     }
 
+    /// The symbol and the statement of each kernel, and then of each variable.
+    pub fn registered(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let kernels = self.kernels.iter().map(|it| (it.symbol, it.statement));
+        kernels.chain(self.variables.iter().map(|it| (it.symbol, it.statement)))
+    }
+
     /// Its `typedef` lines. Each gives a type its mangled name, by which an address can spell it.
     pub fn typedefs(&self) -> impl DoubleEndedIterator<Item = &'a str> {
         self.text.lines().filter(|line| line.starts_with("typedef "))
-    }
-}
-
-impl RegistrationCall<'_> {
-    /// The statement, for device code in which the kernel or variable has this `symbol`.
-    pub fn with_symbol(&self, symbol: &str) -> String {
-        [self.before, symbol, self.after].concat()
     }
 }
 
@@ -144,8 +133,8 @@ mod tests {
         let symbols = Vec::from_iter(stub.kernels.iter().map(|kernel| kernel.symbol));
         assert_eq!(symbols, ["_Z1kILi1ELc59EEvPii", "plain"]);
         assert_eq!(stub.kernels[0].address, "((void ( *)(int *, int))k<1, ';'> )");
-        let renamed = "__cudaRegisterEntry(__T2, ((void ( *)(void))plain), other, 256);";
-        assert_eq!(stub.kernels[1].call.with_symbol("other"), renamed);
+        let statement = "__cudaRegisterEntry(__T2, ((void ( *)(void))plain), plain, 256);";
+        assert_eq!(stub.kernels[1].statement, statement);
         assert_eq!(stub.variables[0].symbol, "_Z1vILi1ELi2EE");
         assert!(stub.variables[0].is_one_byte && !stub.has_other_registrations);
         assert_eq!(stub.handle, "__T2");

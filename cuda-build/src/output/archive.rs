@@ -3,11 +3,10 @@
 //! The linker then keeps one copy of each image that is used, and none passes through rustc.
 
 use crate::error::{Error, Result};
+use crate::tools::{add_data_symbol, empty_object};
 use cuda_model::manifest::Image;
-use object::write::{Object, StandardSection, Symbol, SymbolSection};
-use object::{
-    Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
-};
+use object::write::{Object, StandardSection};
+use object::{BinaryFormat, SymbolScope};
 use std::collections::BTreeMap;
 
 /// The name and bytes of the library `name` for the Rust target `triple`.
@@ -16,25 +15,9 @@ pub(super) fn library<'a>(
     triple: &str,
     images: impl Iterator<Item = (&'a Image, &'a [u8])>,
 ) -> Result<(String, Vec<u8>)> {
-    let unsupported = || {
-        Error::config(format!(
-            "CUDA does not run on {triple}; build kernels for Linux or Windows on x86-64 or Arm64 only"
-        ))
-    };
-    let architecture = match triple.split('-').next() {
-        Some("x86_64") => Architecture::X86_64,
-        Some("aarch64") => Architecture::Aarch64,
-        _ => return Err(unsupported()),
-    };
-    let format = match triple {
-        _ if triple.contains("windows") => BinaryFormat::Coff,
-        _ if triple.contains("apple") => return Err(unsupported()),
-        _ => BinaryFormat::Elf,
-    };
     let mut members = BTreeMap::new();
     for (image, bytes) in images {
-        let object =
-            member(Object::new(format, architecture, Endianness::Little), &image.symbol, bytes);
+        let object = member(empty_object(triple)?, &image.symbol, bytes);
         members.insert(
             &image.symbol[..],
             object
@@ -49,21 +32,9 @@ pub(super) fn library<'a>(
 fn member(mut object: Object, symbol: &str, bytes: &[u8]) -> object::write::Result<Vec<u8>> {
     let is_elf = object.format() == BinaryFormat::Elf;
     let section = object.add_subsection(StandardSection::ReadOnlyData, symbol.as_bytes());
-    let symbol = object.add_symbol(Symbol {
-        name: symbol.into(),
-        value: 0,
-        size: 0,
-        kind: SymbolKind::Data,
-        scope: if is_elf { SymbolScope::Dynamic } else { SymbolScope::Linkage },
-        weak: false,
-        section: SymbolSection::Undefined,
-        flags: SymbolFlags::None,
-    });
+    let scope = if is_elf { SymbolScope::Dynamic } else { SymbolScope::Linkage };
+    let symbol = add_data_symbol(&mut object, symbol, scope);
     object.add_symbol_data(symbol, section, bytes, 16);
-    if is_elf {
-        // Without this, the linker makes the stack executable.
-        object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-    }
     object.write()
 }
 

@@ -91,10 +91,13 @@ fn run_stages(
     let definitions = library_symbols::Definitions::of(name, &units, &signatures);
     let mut members = Vec::new();
     let mut built = Vec::new();
-    for (unit, LibraryObject { output, kernels, .. }) in units.iter().zip(objects) {
+    for (unit, LibraryObject { output, images, kernels, .. }) in units.iter().zip(objects) {
         timings.unsplit.extend(kernels.unsplit.clone().map(|why| (unit.title(), why)));
         built.push(BuiltUnit { inputs: output.inputs.clone(), ..kernels });
         members.push((unit.path.as_str(), output));
+        if !images.is_empty() {
+            members.push((&unit.path, NvccOutput { bytes: images, ..NvccOutput::default() }));
+        }
     }
     members.extend(linked.map(|output| ("device-link", output)));
     warnings.extend(members.iter().flat_map(|(_, output)| output.warnings.clone()));

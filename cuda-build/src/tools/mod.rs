@@ -5,9 +5,11 @@
 
 mod device_code;
 mod failure;
+mod host_text;
 mod nvcc_job;
 mod nvvm;
 mod object_job;
+mod object_writer;
 pub(crate) mod own_headers;
 mod preprocess;
 mod ptxas_threads;
@@ -16,7 +18,10 @@ mod session;
 
 pub(crate) use device_code::PTX_FILE;
 pub(crate) use nvcc_job::NvccOutput;
-pub(crate) use object_job::{DeviceCode, ObjectJob, ObjectOutput, Registration};
+pub(crate) use object_job::{
+    DeviceCode, HostCode, HostFrontEnd, ObjectJob, ObjectOutput, Registration,
+};
+pub(crate) use object_writer::{add_data_symbol, empty_object};
 pub(crate) use preprocess::{Preprocessed, macro_definitions};
 pub(crate) use run::Files;
 pub(crate) use session::Session;

@@ -9,6 +9,7 @@ use crate::inspect::diagnostics;
 use crate::scheduler::{Label, Stage, parallel_map};
 use crate::toolkit::{NvccCommands, Phase, SCRATCH, ToolCommand};
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// The name of the file that nvcc is asked to write.
@@ -65,7 +66,22 @@ impl Session<'_> {
         let texts =
             preprocessors.iter().map(|(tool, _)| self.preprocess_key(unit, &tool_env, tool));
         let tools = tools.iter().map(|tool| tool_env.key(tool));
-        Ok(Digest::of((Vec::from_iter(texts), Vec::from_iter(tools))))
+        Ok(Digest::of((Vec::from_iter(texts), Vec::from_iter(tools), self.package())))
+    }
+
+    fn package(&self) -> Option<&OsStr> {
+        self.env.unwatched("CARGO_PKG_NAME")
+    }
+
+    /// What stands for the path of `unit` in the symbols that must differ between the files of one link, such
+    /// as those of anonymous namespaces. The front end adds the name of the file's first external definition.
+    fn link_identity(&self, unit: &Unit) -> String {
+        // A device link also takes files that have no such definition. Elsewhere the name outlasts an edit.
+        let digest = match unit.relocatable {
+            true => Digest::of_bytes(&self.snapshot.read(&unit.path).unwrap_or_default()),
+            false => Digest::of(self.package()),
+        };
+        format!("{} {}", unit.title(), digest.short())
     }
 }
 
@@ -104,7 +120,9 @@ impl<'a> NvccJob<'a> {
         tools.retain(|tool| wanted(tool.phase()));
         tools.sort_by_key(|tool| tool.phase_and_stage());
         for phase in tools.chunk_by(|a, b| a.phase() == b.phase()) {
-            let outputs = parallel_map(phase, self.session.width(), |it| self.run_command(it))?;
+            let outputs = parallel_map(phase, self.session.width(), |it| {
+                self.run_command(it, &Files::new())
+            })?;
             let mut written = Files::new();
             for ToolOutput { files, log } in outputs {
                 written.extend(files);
@@ -126,8 +144,9 @@ impl<'a> NvccJob<'a> {
         Ok(NvccOutput { bytes: bytes.io_context("find", Path::new(RESULT))?, ..self.output })
     }
 
-    /// Runs `tool`, which is one of its commands, on the files that this reads.
-    pub fn run_command(&self, tool: &ToolCommand) -> Result<ToolOutput> {
+    /// Runs `tool`, which is one of its commands, on the files that this reads. It has `more` of them
+    /// than the job does.
+    pub fn run_command(&self, tool: &ToolCommand, more: &Files) -> Result<ToolOutput> {
         let Self { session, unit, label, ref commands, ref files, .. } = *self;
         let (phase, stage) = tool.phase_and_stage();
         let is_check = tool.has(SYNTAX_ONLY);
@@ -138,28 +157,27 @@ impl<'a> NvccJob<'a> {
         let is_included = |name: &str| {
             phase == Phase::HostObject && INCLUDED_FILES.iter().any(|it| name.ends_with(it))
         };
-        let inputs = files.iter().filter(|(name, _)| is_named(name) || is_included(name));
+        let mut inputs = BTreeMap::from_iter(files.iter().chain(more));
+        inputs.retain(|name, _| is_named(name) || is_included(name));
 
         let mut args = tool.args.clone();
         if let Some(at) = args.iter().position(|arg| arg == "--orig_src_path_name") {
-            // Symbols that must differ between the files of one link hash this name.
-            let source = session.snapshot.read(&unit.path).unwrap_or_default();
-            let identity = format!("{} {}", unit.title(), Digest::of_bytes(&source).short());
+            let identity = session.link_identity(unit);
             args.splice(at + 1..at + 2, [identity].into_iter().chain(session.seed(tool)));
         }
         let suits_sccache = match phase {
             // sccache needs the file after `-o`, and does not know that of link-time optimisation.
             Phase::Ptx => !is_check && !unit.relocatable,
             Phase::MachineCode => stage == Stage::Assemble,
-            Phase::HostObject => true,
-            Phase::HostFrontEnd | Phase::Fatbin => false,
+            Phase::HostFrontEnd | Phase::HostObject => true,
+            Phase::Fatbin => false,
         };
         let run = ToolRun {
             stage: if is_check { Stage::Check } else { stage },
             tool,
             tool_env: &commands.tool_env,
             args,
-            inputs: inputs.map(|(name, bytes)| (&name[..], &bytes[..])).collect(),
+            inputs: inputs.into_iter().map(|(name, bytes)| (&name[..], &bytes[..])).collect(),
             outputs: OutputFiles::AllExcept(if is_check {
                 &UNREAD_FILES[1..]
             } else {

@@ -1,11 +1,14 @@
 //! Makes one object of a library, and beside it what describes the object.
 
 use super::device_code::FrontEndOutput;
+use super::host_text::without_device_code;
 use super::nvcc_job::{NvccJob, RESULT, SYNTAX_ONLY};
+use super::run::ToolOutput;
 use super::{Files, NvccOutput, Preprocessed, Session};
+use crate::cache::Digest;
 use crate::config::Unit;
 use crate::cpp::Source;
-use crate::error::{Error, Result, unless_rejected};
+use crate::error::{Error, IoContext, Result, unless_rejected};
 use crate::inspect::HostObject;
 use crate::scheduler::Label;
 use crate::toolkit::{Phase, SCRATCH, ToolCommand};
@@ -23,6 +26,9 @@ const AFFECT_DEBUG_INFO: [&str; 4] = ["-g", "-flto", "-fdebug-types", "-femit-st
 
 const STUB_OPTION: &str = "--stub_file_name";
 
+/// Names the file with the part of symbols that differs between the files of one link.
+const MODULE_ID_OPTION: &str = "--module_id_file_name";
+
 const FATBIN: &str = "embedded.fatbin";
 
 /// The ending of the preprocessed text that cudafe++ takes host code from.
@@ -36,6 +42,29 @@ pub(crate) struct Registration {
     pub stub: String,
     /// The text that the stub includes for the device code, unless nvcc's commands have written that.
     pub embedding: Option<String>,
+}
+
+/// What cudafe++ made of the source. A source with host code alone has nothing here.
+#[derive(Default)]
+pub(crate) struct HostFrontEnd {
+    files: Files,
+    log: String,
+    /// The part of symbols that differs between the files of one link.
+    pub module_id: Vec<u8>,
+}
+
+impl HostFrontEnd {
+    /// Identifies the host code.
+    pub fn digest(&self) -> Digest {
+        Digest::of(&self.files)
+    }
+}
+
+/// What the host compiler made.
+pub(crate) struct HostCode {
+    shipped: Vec<u8>,
+    described: Option<Vec<u8>>,
+    log: String,
 }
 
 /// An object, and what its build passed through.
@@ -75,8 +104,26 @@ impl<'a> ObjectJob<'a> {
             packer.args.retain(|arg| !arg.starts_with("--create="));
             packer.args.push(format!("--create={SCRATCH}{FATBIN}"));
         }
-        job.run_phases(|phase| phase == Phase::HostFrontEnd)?;
         Ok(Self(job))
+    }
+
+    /// Separates the host code from the device code.
+    pub fn run_host_front_end(&self) -> Result<HostFrontEnd> {
+        let Some(tool) = in_phase(&self.0, Phase::HostFrontEnd).next() else {
+            return Ok(HostFrontEnd::default());
+        };
+        let ToolOutput { mut files, log } = self.0.run_command(tool, &Files::new())?;
+        if let Some(text) = value_of(tool, "--gen_c_file_name").and_then(|it| files.get_mut(it)) {
+            *text = without_device_code(text);
+        }
+        let module_id = value_of(tool, MODULE_ID_OPTION).and_then(|name| files.get(name));
+        Ok(HostFrontEnd { module_id: module_id.cloned().unwrap_or_default(), files, log })
+    }
+
+    /// Takes the files and the messages of that step, which all of nvcc's later commands need.
+    pub fn add(&mut self, mut front_end: HostFrontEnd) {
+        self.0.files.append(&mut front_end.files);
+        self.0.note_messages(&front_end.log);
     }
 
     /// The text that host code is compiled from.
@@ -115,36 +162,32 @@ impl<'a> ObjectJob<'a> {
         self.stub_writer().map(|(arch, _)| arch)
     }
 
-    /// Runs the front end for that architecture, without code generation.
-    pub fn check_device_code(&self) -> Result<FrontEndOutput> {
-        self.check(self.stub_writer().map(|(_, tool)| tool.clone())?)
-    }
-
-    /// The same on another `text`. That gets no warnings, since the user did not write it.
-    pub fn check_other_text(&mut self, text: Vec<u8>) -> Result<FrontEndOutput> {
-        const FILE: &str = "other.cpp1.ii";
+    /// Runs the front end for that architecture, without code generation, and gives its module ID too. It
+    /// need not wait for cudafe++, but then it may find another ID than that.
+    ///
+    /// Another `text` than the source's gets no warnings, since the user did not write it.
+    pub fn check_device_code(
+        &self,
+        text: Option<Vec<u8>>,
+        front_end: Option<&HostFrontEnd>,
+    ) -> Result<(FrontEndOutput, Vec<u8>)> {
         let mut tool = self.stub_writer().map(|(_, tool)| tool.clone())?;
-        for input in
-            tool.args.iter_mut().filter(|it| it.starts_with(SCRATCH) && it.ends_with(".ii"))
-        {
-            *input = format!("{SCRATCH}{FILE}");
+        let mut files = front_end.map(|it| it.files.clone()).unwrap_or_default();
+        if let Some(text) = text {
+            let mut inputs = tool.args.iter().filter_map(|it| it.strip_prefix(SCRATCH));
+            files.extend(inputs.find(|it| it.ends_with(".ii")).map(|name| (name.to_owned(), text)));
+            tool.args.splice(..0, (!tool.has("-w")).then(|| "-w".to_owned()));
         }
-        if !tool.has("-w") {
-            tool.args.insert(0, "-w".to_owned());
-        }
-        self.0.files.insert(FILE.to_owned(), text);
-        self.check(tool)
-    }
-
-    fn check(&self, mut tool: ToolCommand) -> Result<FrontEndOutput> {
+        tool.args.splice(..0, front_end.is_none().then(|| "--gen_module_id_file".to_owned()));
         tool.args.insert(0, SYNTAX_ONLY.to_owned());
-        let mut made = self.0.run_command(&tool)?;
+        let mut made = self.0.run_command(&tool, &files)?;
         let mut take = |option| {
             value_of(&tool, option).and_then(|name| made.files.remove(name)).unwrap_or_default()
         };
         let stub_file = take(STUB_OPTION);
         let device_file = take("--gen_device_file_name");
-        Ok(FrontEndOutput { ptx: Vec::new(), log: made.log, device_file, stub_file })
+        let module_id = take(MODULE_ID_OPTION);
+        Ok((FrontEndOutput { ptx: Vec::new(), log: made.log, device_file, stub_file }, module_id))
     }
 
     /// Compiles all device code with nvcc's own commands. Returns the stub that host code includes.
@@ -154,46 +197,64 @@ impl<'a> ObjectJob<'a> {
         Ok(stub_name(job).and_then(|name| job.files.get(name)).cloned().unwrap_or_default())
     }
 
-    /// Compiles the host code, with nvcc's own registration unless there is another.
-    pub fn finish(self, registration: Option<Registration>) -> Result<ObjectOutput> {
-        let Self(mut job) = self;
-        let NvccJob { session, unit, .. } = job;
+    /// The fatbin that those commands made.
+    pub fn fatbin(&self) -> &[u8] {
+        self.0.files.get(FATBIN).map_or(&[], Vec::as_slice)
+    }
+
+    /// Compiles the host code, with nvcc's own registration unless there is another. It needs the
+    /// `front_end` unless that has been [added](Self::add).
+    pub fn compile_host_code(
+        &self,
+        front_end: Option<&HostFrontEnd>,
+        registration: Option<Registration>,
+    ) -> Result<HostCode> {
+        let job = &self.0;
+        let mut files = front_end.map(|it| it.files.clone()).unwrap_or_default();
         if let Some(Registration { stub, embedding }) = registration {
             let included =
-                in_phase(&job, Phase::Ptx).find_map(|it| value_of(it, "--include_file_name"));
-            let texts = [stub_name(&job).zip(Some(stub)), included.zip(embedding)];
+                in_phase(job, Phase::Ptx).find_map(|it| value_of(it, "--include_file_name"));
+            let texts = [stub_name(job).zip(Some(stub)), included.zip(embedding)];
             let texts = texts.map(|it| it.map(|(name, text)| (name.to_owned(), text.into_bytes())));
-            job.files.extend(texts.into_iter().flatten());
+            files.extend(texts.into_iter().flatten());
         }
-        let compiler = job.commands.tools.iter().rfind(|it| it.phase() == Phase::HostObject);
-        let mut shipped = None;
-        let mut described = None;
-        if let Some(compiler) = compiler {
-            let mut with_debug_info = compiler.clone();
-            with_debug_info.args.retain(|arg| !affects_debug_info(arg));
-            let is_as_asked = with_debug_info.args == compiler.args;
-            let is_clang = session.nvcc.any_plan(&unit.flags)?.has_clang();
-            let added = if is_clang { &CLANG_DEBUG_OPTIONS[..] } else { &GCC_DEBUG_OPTIONS };
-            with_debug_info.args.extend(added.iter().map(|&option| option.to_owned()));
-            if let Some(mut made) = unless_rejected(job.run_command(&with_debug_info))? {
-                described = made.files.remove(RESULT);
-                // Debug information does not change the code, so one run mostly serves both ends.
-                shipped = described.as_ref().filter(|_| is_as_asked).and_then(|bytes| {
-                    HostObject::parse(bytes).and_then(|it| it.without_debug_info(&unit.path)).ok()
-                });
-                if shipped.is_some() {
-                    job.note_messages(&made.log);
-                }
-            }
-        }
-        match shipped {
-            Some(bytes) => _ = job.files.insert(RESULT.to_owned(), bytes),
-            None => job.run_phases(|phase| phase == Phase::HostObject)?,
-        }
+        let compiler = in_phase(job, Phase::HostObject).last();
+        let compiler =
+            compiler.ok_or_else(|| Error::toolkit("none of nvcc's commands compiles host code"))?;
+        let run = |tool| {
+            let ToolOutput { mut files, log } = job.run_command(tool, &files)?;
+            let shipped = files.remove(RESULT).ok_or("the host compiler does not write it");
+            let shipped = shipped.io_context("find", RESULT.as_ref())?;
+            Ok(HostCode { shipped, described: None, log })
+        };
+        let mut with_debug_info = compiler.clone();
+        with_debug_info.args.retain(|arg| !affects_debug_info(arg));
+        let is_as_asked = with_debug_info.args == compiler.args;
+        let is_clang = job.session.nvcc.any_plan(&job.unit.flags)?.has_clang();
+        let added = if is_clang { &CLANG_DEBUG_OPTIONS[..] } else { &GCC_DEBUG_OPTIONS };
+        with_debug_info.args.extend(added.iter().map(|&option| option.to_owned()));
+        let Some(HostCode { shipped: bytes, log, .. }) = unless_rejected(run(&with_debug_info))?
+        else {
+            return run(compiler);
+        };
+        // Debug information does not change the code, so one run mostly serves both ends.
+        let strip = || HostObject::parse(&bytes)?.without_debug_info(&job.unit.path);
+        let code = match is_as_asked.then(strip) {
+            Some(Ok(shipped)) => HostCode { shipped, described: None, log },
+            _ => run(compiler)?,
+        };
+        Ok(HostCode { described: Some(bytes), ..code })
+    }
+
+    /// The object with this `host` code.
+    pub fn finish(self, host: HostCode) -> Result<ObjectOutput> {
+        let Self(mut job) = self;
+        job.note_messages(&host.log);
+        job.files.insert(RESULT.to_owned(), host.shipped);
         let host_text =
             std::mem::take(&mut job.texts).into_iter().find(|(name, _)| name.ends_with(HOST_TEXT));
         Ok(ObjectOutput {
-            described,
+            described: host.described,
             host_source: host_text.map(|(_, text)| text.source),
             device_code: device_code(&job),
             output: job.finish()?,

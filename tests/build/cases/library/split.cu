@@ -1,3 +1,4 @@
+#include <cstdio>
 #include <cuda/std/utility>
 static __device__ int total;
 const __device__ int primes[2] = {2, 3};
@@ -14,6 +15,10 @@ template <class T> __global__ void tiled(typename T::Element* p) { p[T::size] = 
 template <int N> void launch_tiled() { tiled<Tile<N>><<<1, 32>>>(nullptr); }
 
 extern "C" void launch_all() {
+  puts(R"(
+#if 0
+host code
+#endif)");
   cudaMemcpyToSymbol(total, "1234", 4);
   cudaFuncSetAttribute(plain, cudaFuncAttributeMaxDynamicSharedMemorySize, 0);
   plain<<<1, 1>>>(nullptr);

@@ -64,6 +64,7 @@ fn assert_registered(package: &LibraryPackage, printed: &str) {
         }
     }
     assert_eq!(variant.kernels.len(), 5);
+    assert_has(printed, &["#if 0\nhost code\n#endif\n"]);
 }
 
 #[test]
@@ -77,8 +78,10 @@ fn an_edit_compiles_only_the_kernel_that_it_changes() {
     assert_eq!(steps(&package, "compile kernels/split.cu for sm_86"), [""; 0]);
 
     let source = String::from_utf8(case("split.cu")).unwrap();
+    // With this function first, cudafe++ and cicc would give the anonymous namespace different names.
+    let first = "// A comment.\n#ifndef __CUDA_ARCH__\nvoid for_the_host_alone() {}\n#endif";
     let source =
-        format!("// A comment.\n{source}\nextern \"C\" void more() {{ launch_tiled<2>(); }}");
+        format!("{first}\n{source}\nextern \"C\" void more() {{ launch_tiled<2>(); }}");
     let source = source.replace("<<<1, 32>>>", "<<<2,\n64>>>").replace("\"1234\"", "\"5678\"");
     package.write("kernels/split.cu", &source);
     assert_registered(&package, &run());
@@ -87,6 +90,8 @@ fn an_edit_compiles_only_the_kernel_that_it_changes() {
     package.write("kernels/split.cu", source.replace("111", "222"));
     assert_registered(&package, &run());
     assert_eq!(steps(&package, "compile"), ["compile kernels/split.cu for sm_80 (plain)"]);
+    // cudafe++ runs, and shows that the host compiler need not.
+    assert_eq!(steps(&package, "host"), ["host kernels/split.cu"]);
 }
 
 #[test]

@@ -201,8 +201,9 @@ fn a_library_takes_and_refuses_the_same_options() {
         // A library's last member has the hooks, through which the others call launch functions.
         let listing =
             listing.split("failure-hooks").next().unwrap().replace("cuda_build_1_hook_", "");
-        let listing = listing.replace(" U cuda_build_1_add_kernels", "");
         let names = listing.lines().filter_map(|line| line.split_once(" U "));
+        // Other members define these.
+        let names = names.filter(|(_, name)| !name.starts_with("cuda_build_"));
         BTreeSet::from_iter(names.map(|(_, name)| name.to_owned()))
     };
     let mut sets = flag_sets();
