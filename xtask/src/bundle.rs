@@ -2,7 +2,7 @@
 
 use crate::cargo::{self, cargo, executables};
 use crate::sets;
-use crate::toolkit::ensure_cublas;
+use crate::toolkit::ensure_libraries;
 use anyhow::{Context, Result};
 use harness::capture;
 use std::fs;
@@ -17,9 +17,6 @@ pub struct Args {
     /// Also pack the build benchmark with these sets of kernels, and the sccache on PATH
     #[arg(long, value_delimiter = ',', value_name = "SET")]
     build_bench: Vec<sets::Name>,
-    /// Also pack the sources that `xtask mistralrs` builds
-    #[arg(long)]
-    mistralrs: bool,
     /// Leave out the tests and examples
     #[arg(long)]
     no_tests: bool,
@@ -31,14 +28,11 @@ pub fn run(args: &Args) -> Result<()> {
     add_program(stage.path(), "cargo-kernels", "cargo-kernels")?;
     if !args.no_tests {
         // cuBLAS is too large to pack, so the GPU machine needs its own.
-        ensure_cublas()?;
+        ensure_libraries("cublas")?;
         add_tests(stage.path(), &args.arch)?;
     }
     if !args.build_bench.is_empty() {
         add_build_bench(stage.path(), &args.build_bench)?;
-    }
-    if args.mistralrs {
-        add_sources(stage.path(), &[sets::Name::Quant, sets::Name::PagedAttn])?;
     }
     let dir = cargo::root().join("gpu-bundle");
     fs::create_dir_all(&dir)?;
@@ -122,7 +116,8 @@ fn add_program(stage: &Path, name: &str, dir: &str) -> Result<()> {
     add(&cargo::program(name, dir)?, &stage.join("bin").join(name))
 }
 
-fn add(program: &Path, to: &Path) -> Result<()> {
+/// Copies `program` without its symbols.
+pub fn add(program: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to.with_file_name(""))?;
     capture(Command::new("strip").arg(program).arg("-o").arg(to)).map(drop)
 }

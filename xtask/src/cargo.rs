@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -35,6 +36,15 @@ pub fn as_build_script(dir: &Path, out_dir: &Path) -> Result<Command> {
         ("OPT_LEVEL", "3"),
     ]);
     Ok(script)
+}
+
+/// Leaves an unchanged file alone, so that Cargo does not build it again.
+pub fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    if !fs::read_to_string(path).is_ok_and(|old| old == text) {
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(path, text)?;
+    }
+    Ok(())
 }
 
 pub fn run(command: &mut Command) -> Result<()> {

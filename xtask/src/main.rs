@@ -4,6 +4,7 @@ mod bench;
 mod bundle;
 mod cargo;
 mod differential;
+mod flash_attn;
 mod launch_bench;
 mod mistralrs;
 mod same_code;
@@ -15,7 +16,7 @@ use anyhow::Result;
 use cargo::{cargo, run};
 use clap::{Parser, Subcommand};
 use std::process::Command;
-use toolkit::{ensure_cublas, ensure_toolkit};
+use toolkit::{ensure_libraries, ensure_toolkit};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -38,6 +39,8 @@ enum Task {
     Candle(switch::Args),
     /// Build the libraries of mistral.rs, and check its own `extern` blocks against them
     Mistralrs(mistralrs::Args),
+    /// Build all of candle-flash-attn with a kernel list, and its tests
+    FlashAttn(flash_attn::Args),
     /// Measure against the peers
     #[command(subcommand)]
     Bench(Bench),
@@ -62,7 +65,7 @@ fn main() -> Result<()> {
         Task::Test { .. } => {
             ensure_toolkit()?;
             if std::env::var_os("CUBLAS_TESTS").is_some() {
-                ensure_cublas()?;
+                ensure_libraries("cublas")?;
             }
             let mut test = cargo();
             if !has_gpu() {
@@ -76,6 +79,7 @@ fn main() -> Result<()> {
         Task::GpuBundle(args) => ensure_toolkit().and_then(|()| bundle::run(&args)),
         Task::Candle(args) => ensure_toolkit().and_then(|()| switch::run(&args)),
         Task::Mistralrs(args) => ensure_toolkit().and_then(|()| mistralrs::run(&args)),
+        Task::FlashAttn(args) => ensure_toolkit().and_then(|()| flash_attn::run(&args)),
         Task::SameCode(args) => ensure_toolkit().and_then(|()| same_code::run(&args)),
         Task::Differential(args) => ensure_toolkit().and_then(|()| differential::run(&args)),
         Task::Bench(Bench::Build(args)) => ensure_toolkit().and_then(|()| bench::run(&args)),

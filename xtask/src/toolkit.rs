@@ -14,12 +14,12 @@ pub fn ensure_toolkit() -> Result<()> {
     Ok(())
 }
 
-/// Adds cuBLAS to the toolkit, if `cargo kernels` installed that.
-pub fn ensure_cublas() -> Result<()> {
+/// Adds the libraries `names`, such as `cublas,curand`, to the toolkit, if `cargo kernels` installed that.
+pub fn ensure_libraries(names: &str) -> Result<()> {
     let nvcc = cuda_build::Toolkit::find()?.location.nvcc;
     match cuda_build::cli::ManagedToolkits::from_env()?.version_of(&nvcc) {
         Some(version) => {
-            run(cargo().args(["kernels", "toolkit", "install", &version, "--with=cublas"]))
+            run(cargo().args(["kernels", "toolkit", "install", &version, "--with", names]))
         }
         None => Ok(()),
     }

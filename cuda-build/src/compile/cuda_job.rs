@@ -5,9 +5,9 @@ use crate::config::Unit;
 use crate::config::targets::Target;
 use crate::cpp::Source;
 use crate::signatures::PreprocessedByArch;
-use crate::split::Blocker;
+use crate::split::{Blocker, Uses};
 use crate::tools::Session;
-use cuda_model::Arch;
+use cuda_model::{Arch, ptx};
 use std::collections::BTreeSet;
 
 /// One preprocessed file and its targets.
@@ -25,8 +25,8 @@ pub(super) struct CudaJob<'a> {
 #[derive(Default)]
 pub(super) struct CompiledFile {
     pub images: Vec<Fatbin>,
-    /// The PTX that its shards were assembled from.
-    pub ptx: Vec<Vec<u8>>,
+    /// The outline of each shard's PTX, and what its code uses.
+    pub ptx: Vec<(ptx::Module, Uses)>,
     pub warnings: Vec<String>,
     /// Why it is in one image, though it is large.
     pub blocker: Option<Blocker>,

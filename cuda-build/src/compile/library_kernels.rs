@@ -8,7 +8,7 @@ use crate::config::Unit;
 use crate::config::targets::Target;
 use crate::error::{Error, Result};
 use crate::inspect::symbols;
-use crate::scheduler::Label;
+use crate::scheduler::{Label, parallel_map};
 use crate::split::{INLINE_DEFINITION, Uses};
 use crate::tools::{DeviceCode, Session};
 use cuda_model::signature::Signature;
@@ -33,14 +33,19 @@ pub(super) fn describe(
     code: &DeviceCode,
     host: &HostView,
 ) -> Result<BuiltUnit> {
-    let modules = code.ptx.iter().map(|text| parse(text).map(|module| (module.target, module)));
-    let modules = modules.collect::<Result<BTreeMap<_, _>>>()?;
+    let read = |text: &Vec<u8>| {
+        let module = ptx::Module::parse(text);
+        let module = module.map_err(|it| Error::toolkit("cannot read its PTX").because(it))?;
+        let uses = session.cached(("uses", text), || Uses::of(text, &module));
+        Ok((module, uses))
+    };
+    let modules = parallel_map(&code.ptx, session.width(), read)?;
     let label = Label { file: &unit.name, ..Label::default() };
     let mut entries = Vec::new();
     for &target in targets {
         let embedded = code.entries.iter().find(|(code, _)| *code == target.code);
-        let ((_, bytes), module) = embedded
-            .zip(modules.get(&target.virtual_arch))
+        let ((_, bytes), (module, _)) = embedded
+            .zip(modules.iter().find(|(it, _)| it.target == target.virtual_arch))
             .ok_or_else(|| Error::toolkit(format!("cannot find its {} code", target.code)))?;
         entries.push(image::describe(
             session,
@@ -52,24 +57,22 @@ pub(super) fn describe(
             bytes.clone(),
         )?);
     }
-    describe_images(unit, one_image(code, entries), &code.ptx, host)
+    Ok(describe_images(unit, one_image(code, entries), &modules, host))
 }
 
 /// The kernels of `images`, which are assembled from the modules `ptx`, and those that were left out.
 pub(super) fn describe_images(
     unit: &Unit,
     images: Vec<Fatbin>,
-    ptx: &[Vec<u8>],
+    ptx: &[(ptx::Module, Uses)],
     host: &HostView,
-) -> Result<BuiltUnit> {
+) -> BuiltUnit {
     let mut by_identity: BTreeMap<_, _> = host
         .signatures
         .iter()
         .map(|(symbol, it)| (symbols::identity(symbol), it.clone()))
         .collect();
-    for text in ptx {
-        by_identity.extend(users_of_variables(text, &parse(text)?));
-    }
+    by_identity.extend(ptx.iter().flat_map(|(module, uses)| users_of_variables(module, uses)));
     let mut built = finish(unit, images, host.kernels, |kernel| {
         let why = "host code cannot launch it, so a library cannot bind it; build its file with `compile`";
         by_identity.get(kernel).cloned().unwrap_or_else(|| Signature::Unknown(why.to_owned()))
@@ -81,11 +84,7 @@ pub(super) fn describe_images(
             None => unit.list_without(&kernel.name),
         };
     }
-    Ok(built)
-}
-
-fn parse(text: &[u8]) -> Result<ptx::Module> {
-    ptx::Module::parse(text).map_err(|error| Error::toolkit("cannot read its PTX").because(error))
+    built
 }
 
 /// The kernels with the symbols `own` in `code`, which is the device link of the library `name`.
@@ -144,19 +143,14 @@ fn finish(
 ///
 /// The CUDA runtime loads the image for launchers, and a wrapper loads it again. Each load has its own
 /// variables.
-fn users_of_variables(text: &[u8], module: &ptx::Module) -> Vec<(String, Signature)> {
+fn users_of_variables(module: &ptx::Module, uses: &Uses) -> Vec<(String, Signature)> {
     let variables = module.variables.iter().map(|variable| &variable.name);
     let variables = variables.filter(|name| !FIXED_DATA.iter().any(|it| name.starts_with(it)));
-    // Thrust and libcu++ define many objects that no code names, and reading all code is slow.
-    let code = String::from_utf8_lossy(text);
-    let variables = variables.filter(|name| code.matches(name.as_str()).nth(1).is_some());
-    let inline = has_inline_variable(&code).then_some(INLINE_DEFINITION);
+    let inline = uses.has_inline_variable.then_some(INLINE_DEFINITION);
     let variables = variables.map(String::as_str).chain(inline);
-    let variables = BTreeMap::from_iter(variables.map(|name| (symbols::identity(name), name)));
-    if variables.is_empty() {
-        return Vec::new();
-    }
-    let uses = Uses::of(text, module);
+    let mut variables = BTreeMap::from_iter(variables.map(|name| (symbols::identity(name), name)));
+    // Thrust and libcu++ define many objects that no code names.
+    variables.retain(|identity, _| uses.is_named(identity));
     let refusal = |entry: &ptx::Entry| {
         let identity = symbols::identity(&entry.name);
         let reached = uses.reach([&identity]).into_iter().find_map(|it| variables.get(it));
@@ -171,12 +165,4 @@ fn users_of_variables(text: &[u8], module: &ptx::Module) -> Vec<(String, Signatu
         Some((identity.clone(), Signature::Unknown(why)))
     };
     module.entries.iter().filter_map(refusal).collect()
-}
-
-/// Whether an `asm` statement of `code` defines a variable, which the module's outline does not list.
-fn has_inline_variable(code: &str) -> bool {
-    let blocks = code.split("// begin inline asm").skip(1);
-    let blocks = blocks.filter_map(|rest| rest.split("// end inline asm").next());
-    let mut words = blocks.flat_map(|block| block.split([' ', '\t', '\n', '{', '}', ';', ':']));
-    words.any(|word| word.starts_with(".global") || word.starts_with(".const"))
 }

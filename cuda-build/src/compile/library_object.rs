@@ -83,7 +83,10 @@ fn compile(
         }
         DeviceSide::Shards(file) => {
             output.warnings.extend(file.warnings);
-            (library_kernels::describe_images(unit, file.images, &file.ptx, &host), file.blocker)
+            (
+                Ok(library_kernels::describe_images(unit, file.images, &file.ptx, &host)),
+                file.blocker,
+            )
         }
         DeviceSide::Whole(blocker) => {
             (library_kernels::describe(session, unit, targets, &device_code, &host), blocker)

@@ -73,12 +73,13 @@ pub(super) fn build(
             UncutFile::check_each_global_once(&shards, &all_ptx)?;
             let was_merged = shards.len() == 1 && planner.plan(&Sharing::default()).len() > 1;
             warnings.extend(compiled.iter().flat_map(|it| it.warnings.clone()));
-            return Ok(CompiledFile {
-                warnings,
-                ptx: all_ptx.iter().copied().flatten().map(|it| it.text_with(None)).collect(),
-                images: compiled.into_iter().filter_map(|it| it.image).collect(),
-                blocker: was_merged.then(|| next.sharing.as_blocker()),
-            });
+            let blocker = was_merged.then(|| next.sharing.as_blocker());
+            let mut file = CompiledFile { warnings, blocker, ..CompiledFile::default() };
+            for shard in compiled {
+                file.images.extend(shard.image);
+                file.ptx.extend(shard.ptx.into_iter().map(|it| (it.module, it.uses)));
+            }
+            return Ok(file);
         }
         summary = next;
     }

@@ -25,6 +25,8 @@ pub(crate) struct Uses {
     pub uncopyable: BTreeSet<String>,
     /// Whether it takes the address of a function, or calls through one.
     pub has_function_pointers: bool,
+    /// Whether an [`INLINE_DEFINITION`] is a variable.
+    pub has_inline_variable: bool,
 }
 
 impl Uses {
@@ -64,6 +66,8 @@ impl Uses {
                 others.flatten().any(|it| named.contains(it) && is_function(it));
             let directives = directives(body);
             uses.has_function_pointers |= directives.iter().any(|it| it.starts_with(b".call"));
+            uses.has_inline_variable |=
+                directives.iter().any(|it| it.starts_with(b".global") || it.starts_with(b".const"));
             if !directives.is_empty() {
                 named.insert(INLINE_DEFINITION.as_bytes());
                 uncopyable.insert(INLINE_DEFINITION.to_owned());
@@ -87,6 +91,11 @@ impl Uses {
             let named = named.iter().map(|name| symbols::identity(&symbol(name)));
             self.named.insert(symbols::identity(name), named.collect());
         }
+    }
+
+    /// Whether any code or initialiser names `identity`.
+    pub fn is_named(&self, identity: &str) -> bool {
+        self.named.values().any(|named| named.contains(identity))
     }
 
     /// `roots`, and all that they name directly or through others.

@@ -60,7 +60,7 @@ pub(crate) struct ShardPtx {
     /// The outline of `text`. Of its spans, only the target's still holds.
     pub module: ptx::Module,
     pub warnings: Vec<String>,
-    pub(super) uses: Uses,
+    pub uses: Uses,
     /// The most bytes that each variable in constant memory takes, also those that were deleted.
     pub(super) constant_bytes: BTreeMap<String, usize>,
     pub(super) has_uncalled_function: bool,

@@ -1,7 +1,6 @@
 //! A crate with the `extern` blocks of mistral.rs, each under `#[launcher]`.
 
-use super::{PAGED_ATTN, QUANT, VERSION};
-use crate::cargo::{self, cargo};
+use crate::cargo::{self, cargo, write_if_changed};
 use anyhow::{Result, ensure};
 use cargo_metadata::Message;
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
@@ -10,6 +9,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use walkdir::WalkDir;
+
+const QUANT: &str = "mistralrs-quant";
+const PAGED_ATTN: &str = "mistralrs-paged-attn";
+const VERSION: &str = "0.8.1";
 
 /// Each library with the crate whose blocks declare its functions.
 const LIBRARIES: [(&str, &str); 3] =
@@ -40,8 +43,8 @@ pub fn lay_out(dir: &Path) -> Result<()> {
         by_path("tests/support/corpus"),
         by_path("cuda-rt"),
     );
-    write(&dir.join("Cargo.toml"), &manifest)?;
-    write(&dir.join("build.rs"), include_str!("libraries.rs"))?;
+    write_if_changed(&dir.join("Cargo.toml"), &manifest)?;
+    write_if_changed(&dir.join("build.rs"), include_str!("libraries.rs"))?;
     if !dir.join("Cargo.lock").exists() {
         fs::copy(cargo::root().join("Cargo.lock"), dir.join("Cargo.lock"))?;
     }
@@ -56,21 +59,12 @@ pub fn lay_out(dir: &Path) -> Result<()> {
                 // On the same line, so that errors have the original's line numbers.
                 let attribute = format!("#[cuda_rt::launcher({library:?})] extern \"C\" {{");
                 let checked = fs::read_to_string(&path)?.replace("extern \"C\" {", &attribute);
-                write(&program.join(&*relative), &checked)?;
+                write_if_changed(&program.join(&*relative), &checked)?;
                 let module = relative.replace(['/', '.'], "_");
                 main += &format!("#[path = {relative:?}] mod {module};\n");
             }
         }
-        write(&program.join("main.rs"), &main)?;
-    }
-    Ok(())
-}
-
-/// Leaves an unchanged file alone, so that Cargo does not build it again.
-fn write(path: &Path, text: &str) -> Result<()> {
-    if !fs::read_to_string(path).is_ok_and(|old| old == text) {
-        fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(path, text)?;
+        write_if_changed(&program.join("main.rs"), &main)?;
     }
     Ok(())
 }
@@ -104,7 +98,7 @@ fn build(dir: &Path, archs: Option<&str>, selection: &[&str]) -> Result<CheckedB
                 if script.linked_libs.iter().any(|it| it.as_str().contains("=quant")) =>
             {
                 let paths = script.linked_paths.iter().map(|path| path.as_str());
-                checked.link_paths.extend(paths.map(super::link_path));
+                checked.link_paths.extend(paths.map(link_path));
             }
             Message::CompilerMessage(it) if it.message.level == DiagnosticLevel::Error => {
                 let text = it.message.message.trim_start_matches("evaluation panicked: ");
@@ -129,4 +123,9 @@ fn outside_macros(span: &DiagnosticSpan) -> &DiagnosticSpan {
         Some(expansion) if !span.file_name.starts_with("src/") => outside_macros(&expansion.span),
         _ => span,
     }
+}
+
+/// The folder in the value of a `rustc-link-search`.
+fn link_path(instruction: &str) -> PathBuf {
+    instruction.trim_start_matches("native=").into()
 }

@@ -1,19 +1,16 @@
 //! `cargo xtask mistralrs`: builds mistralrs-quant and mistralrs-paged-attn as libraries, and holds their own
-//! `extern` blocks against them. In a GPU bundle, where there is no Rust, it only builds and links.
+//! `extern` blocks against them.
 
 mod blocks;
+#[expect(dead_code, reason = "it is the build script of another crate, and is here to be checked")]
 mod libraries;
 
 use crate::cargo;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use harness::capture;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
-
-const QUANT: &str = "mistralrs-quant";
-const PAGED_ATTN: &str = "mistralrs-paged-attn";
-const VERSION: &str = "0.8.1";
 
 /// What the blocks have wrong, one to a line.
 const KNOWN_MISMATCHES: &str = include_str!("mismatches.txt");
@@ -23,22 +20,13 @@ pub struct Args {
     /// The targets, as in CUDAARCHS [default: those of a release build]
     #[arg(long)]
     arch: Option<String>,
-    /// Be the build script
-    #[arg(long, hide = true)]
-    build_script: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if args.build_script {
-        return libraries::main().map_err(|error| anyhow!("{error}"));
-    }
     let archs = args.arch.as_deref();
     let scratch = tempfile::tempdir()?;
     let started = Instant::now();
-    let link_paths = match std::env::var_os("CARGO") {
-        Some(_) => check_blocks(archs)?,
-        None => build_without_cargo(archs, scratch.path())?,
-    };
+    let link_paths = check_blocks(archs)?;
     link_and_start(&link_paths, scratch.path())?;
     let seconds = started.elapsed().as_secs();
     let archs = archs.unwrap_or("the release targets");
@@ -55,20 +43,6 @@ fn check_blocks(archs: Option<&str>) -> Result<Vec<PathBuf>> {
     let is_known = checked.mismatches.iter().eq(KNOWN_MISMATCHES.lines());
     ensure!(is_known, "these are not the mismatches in xtask/src/mistralrs/mismatches.txt");
     Ok(checked.link_paths)
-}
-
-/// Runs this program as Cargo would run the build script. It returns the folders to link from.
-fn build_without_cargo(archs: Option<&str>, dir: &Path) -> Result<Vec<PathBuf>> {
-    let mut script = cargo::as_build_script(dir, &dir.join("out"))?;
-    script.args(["mistralrs", "--build-script"]);
-    script.env_remove("CUDAARCHS").envs(archs.map(|archs| ("CUDAARCHS", archs)));
-    let printed = capture(&mut script)?;
-    let paths = printed.lines().filter_map(|line| line.split_once(":rustc-link-search="));
-    Ok(paths.map(|(_, path)| link_path(path)).collect())
-}
-
-fn link_path(instruction: &str) -> PathBuf {
-    instruction.trim_start_matches("native=").into()
 }
 
 /// Links every object of both libraries into one program, and runs that, which registers their kernels.

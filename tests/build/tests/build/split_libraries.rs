@@ -80,8 +80,7 @@ fn an_edit_compiles_only_the_kernel_that_it_changes() {
     let source = String::from_utf8(case("split.cu")).unwrap();
     // With this function first, cudafe++ and cicc would give the anonymous namespace different names.
     let first = "// A comment.\n#ifndef __CUDA_ARCH__\nvoid for_the_host_alone() {}\n#endif";
-    let source =
-        format!("{first}\n{source}\nextern \"C\" void more() {{ launch_tiled<2>(); }}");
+    let source = format!("{first}\n{source}\nextern \"C\" void more() {{ launch_tiled<2>(); }}");
     let source = source.replace("<<<1, 32>>>", "<<<2,\n64>>>").replace("\"1234\"", "\"5678\"");
     package.write("kernels/split.cu", &source);
     assert_registered(&package, &run());
