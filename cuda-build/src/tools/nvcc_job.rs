@@ -1,5 +1,6 @@
 //! Does what one call of nvcc would do, with each of its commands as a cached step.
 
+use super::ptxas_threads::hide_thread_count;
 use super::run::{Files, OutputFiles, ToolOutput, ToolRun};
 use super::{Preprocessed, Session};
 use crate::cache::{Digest, Inputs};
@@ -165,6 +166,12 @@ impl<'a> NvccJob<'a> {
             let identity = session.link_identity(unit);
             args.splice(at + 1..at + 2, [identity].into_iter().chain(session.seed(tool)));
         }
+        let mut threads = None;
+        if stage == Stage::Assemble && !unit.relocatable {
+            let plan = session.nvcc.any_plan(&unit.flags)?;
+            threads = inputs.values().find_map(|ptx| session.thread_option(&plan, ptx));
+            args.extend(threads.clone());
+        }
         let suits_sccache = match phase {
             // sccache needs the file after `-o`, and does not know that of link-time optimisation.
             Phase::Ptx => !is_check && !unit.relocatable,
@@ -185,6 +192,12 @@ impl<'a> NvccJob<'a> {
             }),
             suits_sccache,
         };
-        session.run(label, run)
+        let mut output = session.run(label, run)?;
+        output
+            .files
+            .values_mut()
+            .filter(|_| threads.is_some())
+            .for_each(|it| hide_thread_count(it));
+        Ok(output)
     }
 }

@@ -221,6 +221,8 @@ impl<'a> ObjectJob<'a> {
         let compiler = in_phase(job, Phase::HostObject).last();
         let compiler =
             compiler.ok_or_else(|| Error::toolkit("none of nvcc's commands compiles host code"))?;
+        let is_clang = job.session.nvcc.any_plan(&job.unit.flags)?.has_clang();
+        let compiler = &if is_clang { compiler.clone() } else { for_sccache(compiler) };
         let run = |tool| {
             let ToolOutput { mut files, log } = job.run_command(tool, &files)?;
             let shipped = files.remove(RESULT).ok_or("the host compiler does not write it");
@@ -230,7 +232,6 @@ impl<'a> ObjectJob<'a> {
         let mut with_debug_info = compiler.clone();
         with_debug_info.args.retain(|arg| !affects_debug_info(arg));
         let is_as_asked = with_debug_info.args == compiler.args;
-        let is_clang = job.session.nvcc.any_plan(&job.unit.flags)?.has_clang();
         let added = if is_clang { &CLANG_DEBUG_OPTIONS[..] } else { &GCC_DEBUG_OPTIONS };
         with_debug_info.args.extend(added.iter().map(|&option| option.to_owned()));
         let Some(HostCode { shipped: bytes, log, .. }) = unless_rejected(run(&with_debug_info))?
@@ -260,6 +261,18 @@ impl<'a> ObjectJob<'a> {
             output: job.finish()?,
         })
     }
+}
+
+/// `gcc` with another spelling for preprocessed input, since sccache refuses `-x cpp-output`.
+fn for_sccache(gcc: &ToolCommand) -> ToolCommand {
+    let respell = |arg: &String| match &arg[..] {
+        "cpp-output" => vec!["c".to_owned(), "-fpreprocessed".to_owned()],
+        "c++-cpp-output" => vec!["c++".to_owned(), "-fpreprocessed".to_owned()],
+        _ => vec![arg.clone()],
+    };
+    let mut tool = gcc.clone();
+    tool.args = gcc.args.iter().flat_map(respell).collect();
+    tool
 }
 
 fn affects_debug_info(arg: &str) -> bool {

@@ -16,7 +16,9 @@ pub fn one_target(bench: &Bench, race: &Race) -> Result<()> {
         bench.cmake(&SM_90, 1),
         bench.sccache(&SM_90, Cache::Cold),
     ];
-    race.run("Cold, one target", contenders)
+    race.run("Cold, one target", contenders)?;
+    bench.print_profile();
+    Ok(())
 }
 
 pub fn ptx(bench: &Bench, race: &Race) -> Result<()> {
@@ -40,6 +42,7 @@ fn several_targets(bench: &Bench, race: &Race, archs: &[u16]) -> Result<Vec<Code
         bench.sccache(&codes, Cache::Cold),
     ];
     race.run(&format!("Cold, {count} targets"), contenders)?;
+    bench.print_profile();
     Ok(codes)
 }
 

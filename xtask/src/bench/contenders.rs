@@ -8,6 +8,7 @@ use harness::{capture, each};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 
 pub struct Bench {
     pub set: Set,
@@ -18,6 +19,8 @@ pub struct Bench {
     pub nvcc: PathBuf,
     /// Whether host code is compiled too, into objects.
     pub is_library: bool,
+    /// The timing report of our last build.
+    pub report: Mutex<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +37,15 @@ impl Bench {
             fs::remove_dir_all(&dir)?;
         }
         Ok(fs::create_dir(dir)?)
+    }
+
+    /// Prints where the time of our last build went.
+    pub fn print_profile(&self) {
+        let report = std::mem::take(&mut *self.report.lock().unwrap());
+        let from =
+            |start: &'static str| report.lines().skip_while(move |it| !it.starts_with(start));
+        let lines = from("Stages:").take(1).chain(from("Slowest steps:").take(4));
+        lines.for_each(|line| println!("{line}"));
     }
 
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -56,7 +68,9 @@ impl Bench {
         command.args(["--arch", &Vec::from_iter(codes.iter().map(Code::to_string)).join(";")]);
         let printed = capture(command.args(files).arg("--").args(&self.set.flags))?;
         let is_for_cargo = |line: &&str| line.starts_with("cargo:") || line.contains(" = ");
-        Ok(printed.split_inclusive('\n').skip_while(is_for_cargo).collect())
+        let report = String::from_iter(printed.split_inclusive('\n').skip_while(is_for_cargo));
+        self.report.lock().unwrap().clone_from(&report);
+        Ok(report)
     }
 
     pub fn ours<'a>(&'a self, codes: &'a [Code], cache: Cache) -> Contender<'a> {

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use std::fs;
 
 /// The most edits of one kind.
-const SAMPLE: usize = 15;
+const SAMPLE: usize = 9;
 
 /// A statement that is put at the start of each function of some kind.
 struct Edit {

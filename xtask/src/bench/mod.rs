@@ -53,6 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
         jobs: std::thread::available_parallelism()?.get(),
         ours: cargo::program("cargo-kernels", "cargo-kernels")?,
         is_library: args.library,
+        report: Default::default(),
         nvcc: harness::tool("nvcc")?,
     };
     println!("{:?}: {} files, {} cores", args.set, bench.set.files.len(), bench.jobs);

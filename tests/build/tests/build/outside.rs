@@ -1,5 +1,6 @@
 //! Tests with programs and packages from outside. `.ci/run` installs those and runs these.
 
+use crate::libraries::{LibraryPackage, case};
 use crate::trivial;
 use harness::{Project, capture, kernel};
 use std::process::{Child, Command, Stdio};
@@ -23,6 +24,11 @@ impl Drop for Server {
     fn drop(&mut self) {
         _ = self.0.kill().and_then(|()| self.0.wait());
     }
+}
+
+/// The figure called `name` in sccache's `stats`.
+fn count(stats: &str, name: &str) -> u32 {
+    stats.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
 }
 
 #[test]
@@ -59,19 +65,44 @@ fn a_second_checkout_gets_every_compile_from_redis() {
         build.archs("80;90").env("RUSTC_WRAPPER", "sccache").env("SCCACHE_SERVER_UDS", &socket);
         let manifest = build.try_compile().unwrap().manifest;
         let stats = capture(sccache().arg("--stop-server")).unwrap();
-        let count = |name| {
-            stats
-                .lines()
-                .find_map(|line| line.strip_prefix(name)?.trim().parse::<u32>().ok())
-                .unwrap()
-        };
-        (manifest, count("Cache hits"), count("Cache misses"))
+        (manifest, count(&stats, "Cache hits"), count(&stats, "Cache misses"))
     };
     let (_plain, mut build) = trivial();
     let expected = build.archs("80;90").try_compile().unwrap().manifest;
     // One probe, and a compile and an assembly for each target.
     assert_eq!(checkout(), (expected.clone(), 0, 5));
     assert_eq!(checkout(), (expected, 5, 0));
+}
+
+#[test]
+#[ignore = "needs sccache on PATH"]
+fn sccache_serves_every_compiler_of_a_library() {
+    let home = Project::new(&[]);
+    let socket = home.path("sccache.socket");
+    let sccache = || {
+        let mut command = Command::new("sccache");
+        command.env("SCCACHE_SERVER_UDS", &socket).env("SCCACHE_DIR", home.path("sccache"));
+        command
+    };
+    let _server = Server::start(
+        sccache().env("SCCACHE_START_SERVER", "1").env("SCCACHE_NO_DAEMON", "1"),
+        || socket.exists(),
+    );
+    let checkout = || {
+        let script = format!(
+            r#"Build::new().dir("kernels").env("CUDA_BUILD_CACHE", "off").env("RUSTC_WRAPPER", "sccache")
+                   .env("SCCACHE_SERVER_UDS", {socket:?}).compile_library("ops");"#
+        );
+        let package = LibraryPackage::new("shared", &script);
+        package.write("kernels/split.cu", case("split.cu"));
+        package.write("kernels/host.cpp", "extern \"C\" int one() { return 1; }");
+        harness::assert_has(&package.run(&[]), &["Running"]);
+        let stats = capture(sccache().arg("--show-stats")).unwrap();
+        ["Cache hits", "Cache misses", "Non-cacheable calls"].map(|name| count(&stats, name))
+    };
+    // cudafe++, cicc, ptxas, and the host compiler for each file.
+    assert_eq!(checkout(), [0, 5, 0]);
+    assert_eq!(checkout(), [5, 5, 0]);
 }
 
 const GEMM: &str = r#"
