@@ -50,6 +50,8 @@ pub enum Error {
     WrongDevice { owner: usize, stream: usize },
     /// Another library's stream or memory is not in the primary context of GPU `ordinal`.
     WrongContext { ordinal: usize },
+    /// Another library's stream has a `problem` that rules out this use of it.
+    Stream { problem: String },
     /// Work outside a graph capture needs memory that a stream inside it used last.
     Capturing,
     /// The stream is being captured, and a CUDA graph cannot hold this `operation`.
@@ -203,6 +205,7 @@ impl fmt::Display for Error {
             Self::UnknownArch(error) => error.fmt(f),
             Self::Tuning { problem }
             | Self::Name { problem }
+            | Self::Stream { problem }
             | Self::Program { problem }
             | Self::Memory { problem } => f.write_str(problem),
             Self::WrongDevice { owner, stream } => {

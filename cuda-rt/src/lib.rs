@@ -34,7 +34,8 @@ mod tune;
 pub mod types;
 
 pub use context::{
-    AsStream, Device, Event, Limits, MemoryInfo, RawStream, Replay, ReplayCounts, Stream,
+    AsStream, Completion, Device, Event, Limits, MemoryInfo, RawStream, Replay, ReplayCounts,
+    Stream,
 };
 pub use cuda_macros::{DeviceRepr, gpu_test, kernel, launcher, verify};
 pub use cuda_model::layout::{self, Layout};
@@ -49,7 +50,9 @@ pub use embedded::{
 pub use error::{DriverError, Error, Result};
 pub use launch::{Arg, Dim, Function, Launch, Parameter};
 pub use memory::{
-    Buffer, DevicePtr, HasLen, NonNullArg, Nullable, Pinned, Ptr, PtrMut, View, ViewMut,
+    Buffer, DevicePtr, Download, Edge, HasLen, Loan, LoanMut, NonNullArg, Nullable, Pinned, Ptr,
+    PtrMut, RawView, RawViewMut, Sampler, Surface, SurfaceArg, Texel, Texture, TextureArg, View,
+    View2d, ViewMut, ViewMut2d,
 };
 pub use number::Integer;
 pub use program::{Program, ProgramKernel};

@@ -28,9 +28,6 @@ pub mod templates {}
 #[kernel("kernels/tensor_map.cu")]
 pub mod tensor_map {}
 
-#[kernel("kernels/texture.cu")]
-pub mod texture {}
-
 #[kernel("kernels/types.cu")]
 pub mod types {}
 

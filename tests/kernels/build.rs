@@ -15,6 +15,7 @@ fn main() -> Result<()> {
         .file("kernels/counter.cu")
         .file("kernels/linked.cu")
         .file("kernels/edges.cu")
+        .file("kernels/images.cu")
         .file("kernels/planted.cu")
         .file("kernels/sequence.cu")
         .file_with("kernels/blocks.cu", |f| f.min_arch(90))

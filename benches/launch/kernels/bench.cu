@@ -28,3 +28,8 @@ extern "C" __global__ void stage(unsigned microseconds, const float* x, float* y
     while (now - start < microseconds * 1000ull);
     *y += *x;
 }
+
+extern "C" __global__ void filter(cudaTextureObject_t from, cudaSurfaceObject_t to) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    surf2Dwrite(tex2D<float>(from, x, y) + tex2D<float>(from, x + 1, y), to, x * sizeof(float), y);
+}

@@ -6,8 +6,11 @@
 )]
 
 mod allocation;
+mod awaiting;
 mod bystanders;
 mod copies;
+mod foreign;
+mod images;
 mod launchers;
 mod launches;
 mod pipelines;
@@ -22,7 +25,7 @@ use anyhow::{Context, Result};
 
 type Case = (&'static str, fn() -> Result<()>);
 
-const CASES: [Case; 9] = [
+const CASES: [Case; 12] = [
     ("launches", launches::run),
     ("launchers", launchers::run),
     ("replay", replay::run),
@@ -31,6 +34,9 @@ const CASES: [Case; 9] = [
     ("temporaries", temporaries::run),
     ("pipelines", pipelines::run),
     ("bystanders", bystanders::run),
+    ("foreign", foreign::run),
+    ("images", images::run),
+    ("awaiting", awaiting::run),
     ("sharing", sharing::run),
 ];
 

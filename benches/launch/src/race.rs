@@ -43,3 +43,10 @@ pub fn table(title: &str, ways: &[impl std::fmt::Debug], micros: &[f64], count: 
         println!("{:12.3} {:9.3}x  {way:?}", time / count as f64, time / micros[0]);
     }
 }
+
+/// Races ours, for which `work` gets true, against a peer, and prints one line.
+pub fn duel(title: &str, rounds: usize, work: impl FnMut(bool) -> Result<()>) -> Result<()> {
+    let micros = race(&[true, false], rounds, None, work)?;
+    println!("{:10.1} {:10.1} {:7.3}x  {title}", micros[0], micros[1], micros[0] / micros[1]);
+    Ok(())
+}

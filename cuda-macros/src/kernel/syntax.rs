@@ -45,11 +45,20 @@ pub enum ParamKind {
     },
     /// A type that is called `DevicePtr`. An assertion checks that it has the layout of one.
     Address,
+    /// `&Texture<T>`.
+    Texture,
+    /// `&mut Surface<T>`.
+    Surface,
 }
 
 impl ParamKind {
     pub fn is_slice(self) -> bool {
         matches!(self, Self::Slice { .. })
+    }
+
+    /// Whether the argument is memory that the launch must order.
+    pub fn is_held(self) -> bool {
+        matches!(self, Self::Slice { .. } | Self::Texture | Self::Surface)
     }
 }
 

@@ -7,7 +7,7 @@ use super::wrapper_params::{self, LauncherParam};
 use crate::errors::Errors;
 use crate::kernel::expand::{HiddenBlock, contract, declare};
 use crate::kernel::parse::check_safety;
-use crate::kernel::syntax::{ItemHead, ParamKind, WrapperParam};
+use crate::kernel::syntax::{ItemHead, WrapperParam};
 use cuda_model::launcher::TAKE_FAILURE;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -80,7 +80,7 @@ impl LauncherWrapper<'_> {
     fn foreign_function(&self) -> TokenStream {
         let &Self { symbol, ref foreign, .. } = self;
         let types = self.params.iter().map(|param| match param {
-            LauncherParam::Passed(WrapperParam { kind, whole, .. }) if !kind.is_slice() => {
+            LauncherParam::Passed(WrapperParam { kind, whole, .. }) if !kind.is_held() => {
                 whole.clone()
             }
             _ => quote!(*mut ::core::ffi::c_void),
@@ -113,7 +113,7 @@ impl LauncherWrapper<'_> {
         }));
         let contract = self.options.contract.as_ref();
         let declared = passed.iter().map(|param| declare(param, contract.is_some()));
-        let slices = passed.iter().filter(|it| it.kind.is_slice()).map(|param| &param.name);
+        let slices = passed.iter().filter(|it| it.kind.is_held()).map(|param| &param.name);
         let checks = contract.map(|it| contract::checks(it, &passed, &launcher, errors));
         let summary = "Calls the function with the stream's GPU current, in the stream's order. \
                        It fails if a launch in the function does.";
@@ -132,7 +132,7 @@ impl LauncherWrapper<'_> {
 
         let arguments = self.params.iter().map(|param| match param {
             LauncherParam::Stream(_) => quote!(#handle),
-            LauncherParam::Passed(WrapperParam { name, kind: ParamKind::Slice { .. }, .. }) => {
+            LauncherParam::Passed(WrapperParam { name, kind, .. }) if kind.is_held() => {
                 quote!(__private::ArgGuard::pointer(&#name))
             }
             LauncherParam::Passed(WrapperParam { name, .. }) => quote!(#name),

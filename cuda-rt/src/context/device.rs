@@ -3,7 +3,8 @@
 use super::pinned_pool::PinnedPool;
 use super::pool::Pool;
 use super::properties::{Features, Properties};
-use super::{Limits, Queue, Stream, TimelinePoint, drop_postponed};
+use super::replay::foreign_replay;
+use super::{CurrentContext, Limits, Queue, Stream, TimelinePoint, drop_postponed};
 use crate::append_only::AppendOnlyList;
 use crate::driver::{call, query};
 use crate::error::{Error, Result};
@@ -33,6 +34,12 @@ struct DeviceState {
     dropped: Mutex<VecDeque<&'static Queue>>,
     /// A stream that no user has, and so no one captures.
     private: OnceLock<&'static Queue>,
+    /// Those of `queues` that another library made.
+    adopted: AppendOnlyList<&'static Queue>,
+    /// What stands in for another library's stream during a replay. No memory remembers these.
+    for_foreign_replays: AppendOnlyList<Queue>,
+    /// Streams that do nothing but wake a future, and are free for the next.
+    idle_wakers: Mutex<Vec<&'static Queue>>,
     pool: Pool,
     pinned_pool: PinnedPool,
 }
@@ -172,7 +179,7 @@ impl Device {
 
     /// Hands the driver the launches that replays hold back, on every stream.
     pub(crate) fn flush(self) -> Result<()> {
-        self.queues().try_for_each(Queue::flush)
+        self.queues().chain(foreign_replay()).try_for_each(Queue::flush)
     }
 
     /// Releases what had to wait for a moment at which the thread blocks anyway.
@@ -187,6 +194,40 @@ impl Device {
 
     fn new_queue(self) -> Result<&'static Queue> {
         Ok(self.0.queues.push(Queue::new(self)?))
+    }
+
+    #[inline]
+    pub(super) fn adopted_queue(self, handle: sys::Handle) -> Option<&'static Queue> {
+        self.0.adopted.iter().copied().find(|queue| queue.handle == handle)
+    }
+
+    /// Another library's stream as one of this crate's. The first call for a stream keeps `owner` for ever.
+    ///
+    /// # Safety
+    /// `handle` must be one stream of this GPU on all threads, for as long as `owner` is not dropped.
+    #[cfg(feature = "cudarc")]
+    pub(crate) unsafe fn adopt(self, handle: sys::Handle, owner: impl Send) -> Result<Stream> {
+        // The stream's launches will no longer come by a replay that is under way.
+        if foreign_replay().is_some() {
+            let problem = "cannot adopt a stream inside `Replay::run_on`; do that before".into();
+            return Err(Error::Stream { problem });
+        }
+        let _alone = lock(&self.0.dropped);
+        let adopt = || {
+            std::mem::forget(owner);
+            // SAFETY: the stream now lives for ever.
+            let queue = self.0.queues.push(unsafe { Queue::of_another_library(self, handle) });
+            *self.0.adopted.push(queue)
+        };
+        Ok(Stream(self.adopted_queue(handle).unwrap_or_else(adopt)))
+    }
+
+    pub(super) fn queues_for_foreign_replays(self) -> &'static AppendOnlyList<Queue> {
+        &self.0.for_foreign_replays
+    }
+
+    pub(super) fn idle_wakers(self) -> &'static Mutex<Vec<&'static Queue>> {
+        &self.0.idle_wakers
     }
 
     pub(super) fn take_back(self, queue: &'static Queue) {
@@ -235,19 +276,8 @@ impl Device {
     /// Runs `work` in this GPU's context. A thread that had another context gets it back.
     #[inline]
     pub(crate) fn make_current<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        // SAFETY: the call only stores a handle.
-        let previous = unsafe { query!(cuCtxGetCurrent()) }?;
-        if previous == self.0.context {
-            return work();
-        }
-        // SAFETY: the context is never released.
-        unsafe { call!(cuCtxSetCurrent(self.0.context)) }?;
-        let result = work();
-        if !previous.0.is_null() {
-            // SAFETY: this context was current on this thread a moment ago.
-            unsafe { call!(cuCtxSetCurrent(previous)) }?;
-        }
-        result
+        let _current = CurrentContext::of(self)?;
+        work()
     }
 
     /// Checks that what belongs to this GPU may be used with a stream of `stream`.
@@ -277,6 +307,9 @@ impl DeviceState {
             queues: AppendOnlyList::new(),
             dropped: Mutex::default(),
             private: OnceLock::new(),
+            adopted: AppendOnlyList::new(),
+            for_foreign_replays: AppendOnlyList::new(),
+            idle_wakers: Mutex::default(),
             pinned_pool: PinnedPool::default(),
         })
     }

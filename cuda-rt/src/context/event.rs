@@ -9,7 +9,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A point in a stream, from [`Stream::record`](crate::Stream::record).
+/// A point in a stream, from [`Stream::record`](crate::Stream::record). Async code can `.await` it.
 pub struct Event {
     raw: Arc<RawEvent>,
     /// The work that it covers, if it was recorded on a stream of this crate and outside any capture.
@@ -42,7 +42,7 @@ impl StreamRef<'_> {
             None => Arc::new(RawEvent::new(self.device, timing)?),
         };
         let event = Event { raw, point: queue.map(Queue::tick) };
-        self.queue.map_or(Ok(()), Queue::flush)?;
+        self.flush()?;
         // SAFETY: the event and the stream are alive.
         let record = || unsafe { call!(cuEventRecord(event.handle(), self.handle)) };
         self.device.make_current(record)?;
@@ -100,6 +100,10 @@ impl Event {
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
     }
 
+    pub(super) fn device(&self) -> Device {
+        self.raw.device
+    }
+
     pub(super) fn handle(&self) -> sys::Handle {
         self.raw.handle
     }
@@ -109,7 +113,7 @@ impl Event {
     }
 
     /// Another owner of the same event.
-    pub(super) fn share(&self) -> Self {
+    pub(crate) fn share(&self) -> Self {
         Self { raw: self.raw.clone(), point: self.point }
     }
 }

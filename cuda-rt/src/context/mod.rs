@@ -6,6 +6,8 @@
 mod block_cache;
 mod call;
 mod capture;
+mod completion;
+mod current;
 mod device;
 mod event;
 mod pinned_pool;
@@ -21,6 +23,8 @@ mod timeline;
 mod wait;
 
 pub(crate) use call::{LaunchCall, LaunchMode, Shape};
+pub use completion::Completion;
+pub(crate) use current::CurrentContext;
 pub use device::{Device, MemoryInfo};
 pub use event::Event;
 pub(crate) use event::Timing;

@@ -40,6 +40,8 @@ struct PoolState {
     handle: Option<sys::Handle>,
     /// The bytes that are allocated from it, those in the streams' caches included.
     allocated_bytes: usize,
+    /// The other GPUs that have been offered direct access to this memory.
+    peers: Vec<Device>,
 }
 
 impl Pool {
@@ -66,6 +68,14 @@ impl Pool {
         };
         // SAFETY: the call reads the properties and stores a handle.
         Ok(*state.handle.insert(unsafe { query!(cuMemPoolCreate(&properties)) }?))
+    }
+
+    /// Whether this is the first call for `peer`.
+    fn is_new_peer(&self, peer: Device) -> bool {
+        let peers = &mut lock(&self.state).peers;
+        let is_new = !peers.contains(&peer);
+        peers.extend(is_new.then_some(peer));
+        is_new
     }
 
     /// The driver's release threshold counts memory that is in use too, so it moves with each allocation.
@@ -102,6 +112,34 @@ impl Pool {
     pub fn trim(&self) -> Result<()> {
         // SAFETY: the pool is alive.
         lock(&self.state).handle.map_or(Ok(()), |pool| unsafe { call!(cuMemPoolTrimTo(pool, 0)) })
+    }
+}
+
+impl Device {
+    /// Lets `peer` reach this GPU's buffers directly, if the machine allows that. Without it a copy between
+    /// the two goes through the host, so a failure here only costs speed.
+    pub(crate) fn offer_memory_to(self, peer: Self) {
+        if !self.pool().is_new_peer(peer) {
+            return;
+        }
+        let [own, other] = [self, peer].map(|device| device.ordinal() as i32);
+        // SAFETY: the call only stores an integer.
+        if unsafe { query!(cuDeviceCanAccessPeer(other, own)) } != Ok(1) {
+            return;
+        }
+        let access = sys::PoolAccess {
+            location: [sys::MEM_LOCATION_TYPE_DEVICE, other as u32],
+            flags: sys::MEM_ACCESS_FLAGS_PROT_READWRITE,
+        };
+        // SAFETY: both contexts and the pool are alive, and the call reads one description.
+        _ = unsafe {
+            match self.features().memory_pools {
+                true => {
+                    self.enter(|| call!(cuMemPoolSetAccess(self.pool().handle(self)?, &access, 1)))
+                }
+                false => peer.enter(|| call!(cuCtxEnablePeerAccess(sys::Handle(self.as_raw()), 0))),
+            }
+        };
     }
 }
 

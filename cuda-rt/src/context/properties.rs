@@ -39,6 +39,9 @@ pub(crate) struct Features {
     pub cooperation: bool,
     /// Whether it reads any host memory in place, so that the driver need not stage an upload.
     pub host_page_tables: bool,
+    /// The bytes that a texture's address must be a multiple of, and the same for its pitch.
+    pub texture_alignment: usize,
+    pub pitch_alignment: usize,
 }
 
 impl Properties {
@@ -75,6 +78,8 @@ impl Properties {
             // SAFETY: the call only stores an integer.
             total_bytes: unsafe { query!(cuDeviceTotalMem_v2(device)) }?,
             features: Features {
+                texture_alignment: attribute(sys::DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)? as usize,
+                pitch_alignment: attribute(sys::DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)? as usize,
                 memory_pools: has(sys::DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED),
                 clusters: has(sys::DEVICE_ATTRIBUTE_CLUSTER_LAUNCH),
                 cooperation: has(sys::DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH),

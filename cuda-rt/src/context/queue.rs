@@ -1,4 +1,4 @@
-//! The driver's streams that this crate made.
+//! The driver's streams that this crate made or has adopted.
 
 use super::block_cache::BlockCache;
 use super::event::Timing;
@@ -34,23 +34,37 @@ impl Queue {
     pub(super) fn new(device: Device) -> Result<Self> {
         // SAFETY: the call only stores a handle.
         let create = || unsafe { query!(cuStreamCreate(sys::STREAM_NON_BLOCKING)) };
-        Ok(Self {
+        device.enter(create).map(|handle| Self::with_handle(device, handle))
+    }
+
+    /// # Safety
+    /// `handle` must be a stream of `device` whenever the result is used.
+    pub(super) unsafe fn of_another_library(device: Device, handle: sys::Handle) -> Self {
+        let queue = Self::with_handle(device, handle);
+        queue.set_shared(true);
+        // The legacy default stream cannot be captured.
+        queue.can_be_captured.store(!handle.0.is_null(), Relaxed);
+        queue
+    }
+
+    fn with_handle(device: Device, handle: sys::Handle) -> Self {
+        Self {
             device,
-            handle: device.enter(create)?,
+            handle,
             event_countdown: AtomicU8::new(0),
             is_shared: AtomicBool::new(false),
             can_be_captured: AtomicBool::new(false),
             replay: ReplaySlot::default(),
             timeline: Timeline::new(),
             cache: BlockCache::default(),
-        })
+        }
     }
 
     #[inline]
     pub fn stream_ref(&'static self) -> StreamRef<'static> {
         // SAFETY: the stream lives for ever.
         let plain = unsafe { StreamRef::foreign(self.device, self.handle) };
-        StreamRef { queue: Some(self), ..plain }
+        StreamRef { queue: Some(self), replay_queue: Some(self), ..plain }
     }
 
     /// Hands the driver the launches that a replay holds back.

@@ -33,6 +33,6 @@ impl AsStream for RawStream {
     #[inline]
     fn stream_ref(&self) -> Result<StreamRef<'_>> {
         // SAFETY: the caller of `new` vouched for it.
-        Ok(unsafe { StreamRef::foreign(self.device, self.handle) })
+        Ok(unsafe { StreamRef::from_user(self.device, self.handle) })
     }
 }

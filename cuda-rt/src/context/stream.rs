@@ -4,6 +4,7 @@ use super::{AsStream, Device, Event, Queue, StreamRef, Timing};
 use crate::error::Result;
 use std::ffi::c_void;
 use std::fmt;
+use std::time::Duration;
 
 /// A queue of copies and launches that run in order. Any thread may add to it.
 ///
@@ -45,6 +46,17 @@ impl Stream {
         self.0.stream_ref().record(Timing::On)
     }
 
+    /// Calls `work` `repeats` times, waits, and gives the GPU's time from the first of its work on this stream
+    /// to the end of the last. That is what criterion's `iter_custom` asks for.
+    ///
+    /// Where the thread queues work more slowly than the GPU runs it, the time includes the gaps.
+    pub fn time(&self, repeats: u64, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
+        self.0.stream_ref().ensure_not_capturing("take the time")?;
+        let start = self.record()?;
+        (0..repeats).try_for_each(|_| work())?;
+        self.record()?.since(&start)
+    }
+
     /// Makes later work wait for `event`, which may be another GPU's. Buffers need none of this.
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.0.begin_operation();
@@ -62,8 +74,10 @@ impl AsStream for Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.0.set_shared(false);
-        self.device().take_back(self.0);
+        if self.device().adopted_queue(self.0.handle).is_none() {
+            self.0.set_shared(false);
+            self.device().take_back(self.0);
+        }
     }
 }
 

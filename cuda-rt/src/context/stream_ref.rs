@@ -1,5 +1,6 @@
 //! Any kind of stream, for the length of one launch.
 
+use super::replay::foreign_replay;
 use super::{Device, Queue};
 use crate::driver::{call, is_ready};
 use crate::error::Result;
@@ -33,11 +34,16 @@ macro_rules! pointers {
 pointers!(&S, &mut S, Box<S>, std::rc::Rc<S>, std::sync::Arc<S>);
 
 /// A stream that is alive for `'a`.
+#[derive(Clone)]
 pub struct StreamRef<'a> {
     pub(crate) device: Device,
     pub(crate) handle: sys::Handle,
-    /// Set where this crate made it.
+    /// Set where this crate made it or has adopted it, so that memory can remember it.
     pub(crate) queue: Option<&'static Queue>,
+    /// Where a replay would hold its launches back: `queue`, or what stands in for that during a replay.
+    pub(crate) replay_queue: Option<&'static Queue>,
+    /// Whether another library records an event right after the launch.
+    pub(crate) has_tracked_argument: Cell<bool>,
     /// Whether an argument of the launch is memory that another library can reach.
     pub(crate) has_exposed_argument: Cell<bool>,
     pub(crate) life: PhantomData<&'a ()>,
@@ -55,11 +61,38 @@ impl StreamRef<'_> {
             device,
             handle,
             queue: None,
+            replay_queue: None,
+            has_tracked_argument: Cell::new(false),
             has_exposed_argument: Cell::new(false),
             life: PhantomData,
             #[cfg(feature = "cudarc")]
             cudarc: None,
         }
+    }
+
+    /// As [`foreign`](Self::foreign), for a stream that the user gave. It may be adopted, or in a replay.
+    ///
+    /// # Safety
+    /// As `foreign`.
+    #[inline]
+    pub(crate) unsafe fn from_user(device: Device, handle: sys::Handle) -> Self {
+        let queue = device.adopted_queue(handle);
+        let is_this = |it: &&Queue| it.handle == handle && it.device == device;
+        let replay_queue = queue.or_else(|| foreign_replay().filter(is_this));
+        // SAFETY: the caller's duty is the same.
+        Self { queue, replay_queue, ..unsafe { Self::foreign(device, handle) } }
+    }
+
+    /// Whether both are one stream to the driver.
+    #[inline]
+    pub(crate) fn is(&self, other: &StreamRef<'_>) -> bool {
+        self.handle == other.handle && self.device == other.device
+    }
+
+    /// Hands the driver the launches that a replay holds back.
+    #[inline]
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.replay_queue.map_or(Ok(()), Queue::flush)
     }
 
     /// Says whether one more argument of the launch is memory that another library can reach.
@@ -71,14 +104,14 @@ impl StreamRef<'_> {
     /// Runs `work` in its context, once the driver has all earlier launches.
     #[inline]
     pub(crate) fn submit(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.queue.map_or(Ok(()), Queue::flush)?;
+        self.flush()?;
         self.device.enter(work)
     }
 
     /// Waits for all its work. Even after an error none of it still runs, so a copy cannot outlive its borrow.
     pub(crate) fn synchronize(&self) -> Result<()> {
         let end = self.queue.map(Queue::tick);
-        let flushed = self.queue.map_or(Ok(()), Queue::flush);
+        let flushed = self.flush();
         // SAFETY: the stream is alive.
         self.device.enter(|| unsafe {
             call!(cuStreamSynchronize(self.handle)).inspect_err(|_| {

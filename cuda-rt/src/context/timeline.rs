@@ -144,6 +144,10 @@ impl LastUse {
         last_use
     }
 
+    pub fn copy(&self) -> Self {
+        Self { queue: self.queue, tick: AtomicU64::new(self.tick.load(Relaxed)) }
+    }
+
     /// Notes a use by work that is already queued. Before that, another thread's event could slip in between.
     #[inline(always)]
     pub fn note(&self) {

@@ -17,8 +17,12 @@ pub(crate) enum Wait {
 impl StreamRef<'_> {
     /// Makes later work wait for the work up to `point`, and for as little else as the stream's events allow.
     pub(crate) fn follow(&self, point: TimelinePoint) -> Result<Wait> {
-        let earlier = point.queue.stream_ref();
-        earlier.device.ensure_same(self.device)?;
+        point.queue.device.ensure_same(self.device)?;
+        self.follow_on_any_gpu(point)
+    }
+
+    /// The same, where `point` may be on another GPU.
+    pub(crate) fn follow_on_any_gpu(&self, point: TimelinePoint) -> Result<Wait> {
         let is_behind =
             self.queue.is_some_and(|queue| point.is_on(queue) || queue.timeline.follows(point));
         if is_behind || point.is_finished() {
@@ -26,13 +30,17 @@ impl StreamRef<'_> {
         }
         match point.covering_event() {
             Some(event) => self.follow_event(&event),
-            None => self.follow_all_of(&earlier),
+            None => self.follow_end(&point.queue.stream_ref()),
         }
     }
 
     /// Makes later work wait for all that `earlier` has got so far.
     pub(crate) fn follow_all_of(&self, earlier: &StreamRef<'_>) -> Result<Wait> {
         earlier.device.ensure_same(self.device)?;
+        self.follow_end(earlier)
+    }
+
+    fn follow_end(&self, earlier: &StreamRef<'_>) -> Result<Wait> {
         if !earlier.is_capturing()? {
             self.follow_event(&earlier.record(Timing::Off)?)
         } else if self.is_capturing()? {

@@ -3,7 +3,9 @@
 use super::{Function, Launch};
 use crate::context::{LastUse, StreamRef};
 use crate::error::{Error, Result};
-use crate::memory::{Address, ArgGuard, Buffer, View, ViewMut};
+use crate::memory::{
+    Address, ArgGuard, Buffer, RawView, RawViewMut, Surface, Texel, Texture, View, ViewMut,
+};
 use crate::repr::{DeviceRepr, by_value};
 use cuda_model::layout::{Layout, Mismatch};
 use std::borrow::Cow;
@@ -85,6 +87,25 @@ pub(crate) use erased_pointers;
 
 erased_pointers!(const &Buffer<T>, View<'_, T>, &View<'_, T>, &ViewMut<'_, T>);
 erased_pointers!(mut &mut Buffer<T>, ViewMut<'_, T>, &mut ViewMut<'_, T>);
+erased_pointers!(const RawView<'_, T>, &RawView<'_, T>, &RawViewMut<'_, T>);
+erased_pointers!(mut RawViewMut<'_, T>, &mut RawViewMut<'_, T>);
+
+/// A shared surface stands for its texture object, and a mutable one for its surface object.
+macro_rules! erased_handles {
+    ($($ty:ty),*) => {$(
+        impl<T: Texel> ErasedArg for $ty {
+            fn layout(&self) -> &'static Layout {
+                &Layout::Scalar(cuda_model::signature::Scalar::Handle)
+            }
+
+            fn place<'a>(&'a mut self, stream: &'a StreamRef<'a>) -> Result<ArgValue<'a>> {
+                self.hold(stream).map(ArgValue::Pointer)
+            }
+        }
+    )*};
+}
+
+erased_handles!(&Texture<T>, &Surface<T>, &mut Surface<T>);
 
 /// The most arguments for which a launch allocates nothing.
 const ARGUMENTS_ON_THE_STACK: usize = 32;

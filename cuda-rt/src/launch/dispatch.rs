@@ -39,7 +39,9 @@ impl Function {
     /// Returns the call if the shape is ordinary and a plain `cuLaunchKernel` is enough.
     #[inline(always)]
     fn try_fast_path(&self, stream: &StreamRef<'_>, launch: &Launch) -> Option<LaunchCall> {
-        if !stream.queue.is_none_or(Queue::takes_plain_launches) || !self.device().is_current() {
+        if !stream.replay_queue.is_none_or(Queue::takes_plain_launches)
+            || !self.device().is_current()
+        {
             return None;
         }
         let shape = self.ordinary_shape(launch)?;
@@ -67,14 +69,21 @@ impl Function {
         stream.queue.inspect(|queue| queue.begin_operation());
         // SAFETY: the caller's duty is the same.
         let mut submit = || unsafe {
-            match stream.queue {
+            match stream.replay_queue {
                 Some(queue) if queue.replay.is_open() => {
                     let size_of_param = &|index: usize| parameters[index].layout.size();
-                    let must_flush = queue.is_shared()
+                    let is_exposed = queue.is_shared()
                         && (stream.has_exposed_argument.get()
                             || parameters.iter().any(hides_address));
-                    let launch =
-                        PendingLaunch { call: &call, name, params, size_of_param, must_flush };
+                    let is_tracked = stream.has_tracked_argument.get();
+                    let launch = PendingLaunch {
+                        call: &call,
+                        name,
+                        params,
+                        size_of_param,
+                        is_exposed,
+                        is_tracked,
+                    };
                     queue.replay.add(queue, launch)
                 }
                 _ => self.device().make_current(|| call.submit(stream.handle, params.as_mut_ptr())),

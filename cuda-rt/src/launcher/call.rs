@@ -11,8 +11,6 @@ use std::ffi::c_void;
 
 /// `CU_STREAM_LEGACY`: the default stream that all threads share.
 const LEGACY_STREAM: usize = 1;
-/// `CU_STREAM_PER_THREAD`: the default stream of code that is built with `--default-stream per-thread`.
-const PER_THREAD_STREAM: usize = 2;
 
 /// A C++ function of a library.
 #[derive(Clone, Copy)]
@@ -93,7 +91,7 @@ impl Launcher {
     /// The stream on which it runs if it takes none.
     #[inline(always)]
     fn default_stream(&self) -> usize {
-        if self.uses_per_thread_stream { PER_THREAD_STREAM } else { LEGACY_STREAM }
+        if self.uses_per_thread_stream { sys::PER_THREAD_STREAM } else { LEGACY_STREAM }
     }
 
     /// Whether the function queues its work on `stream` itself.
@@ -107,7 +105,7 @@ impl Launcher {
     fn is_ready(&self, stream: &StreamRef<'_>) -> bool {
         self.runs_on(stream)
             && stream
-                .queue
+                .replay_queue
                 .is_none_or(|queue| queue.takes_plain_launches() && queue.can_be_captured())
             && !switches::sync()
             && stream.device.is_current()
@@ -125,8 +123,8 @@ impl Launcher {
             // The function gets the handle, with which it can begin or join a capture.
             queue.mark_capturable();
             queue.begin_operation();
-            queue.flush()?;
         }
+        stream.flush()?;
         let mut in_order = || {
             stream.device.make_current(|| match self.runs_on(stream) {
                 true => call(),

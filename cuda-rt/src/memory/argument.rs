@@ -85,7 +85,6 @@ macro_rules! pointer_arguments {
     };
 }
 
-#[cfg(feature = "cudarc")]
 pub(crate) use pointer_arguments;
 
 macro_rules! memory {

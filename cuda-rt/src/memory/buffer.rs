@@ -1,7 +1,7 @@
 //! Owned device memory.
 
 use super::release::release;
-use super::transfer::fill;
+use super::transfer::set_bytes;
 use super::view::Span;
 use super::{DevicePtr, StreamTracker, View, ViewMut};
 use crate::context::{Block, Queue, Stream};
@@ -10,7 +10,13 @@ use crate::repr::DeviceRepr;
 use std::ops::RangeBounds;
 
 /// Where memory with no bytes is. A kernel can tell it from null, and it has every alignment that others have.
-pub(crate) const EMPTY_ADDRESS: u64 = 256;
+const EMPTY_ADDRESS: u64 = 256;
+
+/// An empty slice of another library has the address zero, which a kernel would take for `None`.
+#[inline(always)]
+pub(crate) fn never_null(address: u64) -> u64 {
+    if address == 0 { EMPTY_ADDRESS } else { address }
+}
 
 /// An array in device memory, from [`Stream::upload`] or [`Stream::zeros`].
 ///
@@ -75,7 +81,7 @@ impl<T: DeviceRepr> Buffer<T> {
     fn initialize(&self, initial: Option<u8>) -> Result<()> {
         let Some(byte) = initial else { return Ok(()) };
         // SAFETY: no other work knows the buffer.
-        let filled = unsafe { fill(self.tracker.home(), self.span, byte) };
+        let filled = unsafe { set_bytes(self.tracker.home(), self.span, byte) };
         self.tracker.last_write().note();
         filled
     }
@@ -98,6 +104,24 @@ impl<T: DeviceRepr> Buffer<T> {
     /// A part, to write. A range that is out of bounds is an error.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.view_mut().slice_mut(range)
+    }
+
+    /// As [`ViewMut::split_at_mut`].
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        self.view_mut().split_at_mut(middle)
+    }
+
+    /// As [`View::chunks`].
+    pub fn chunks(&self, len: usize) -> Result<impl ExactSizeIterator<Item = View<'_, T>>> {
+        self.view().chunks(len)
+    }
+
+    /// As [`ViewMut::chunks_mut`].
+    pub fn chunks_mut(
+        &mut self,
+        len: usize,
+    ) -> Result<impl ExactSizeIterator<Item = ViewMut<'_, T>>> {
+        self.view_mut().chunks_mut(len)
     }
 }
 

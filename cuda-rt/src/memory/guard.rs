@@ -21,7 +21,23 @@ pub struct ArgGuard<'a> {
 pub(crate) struct ForeignSync<'a> {
     visit: Option<StreamUse<'a>>,
     #[cfg(feature = "cudarc")]
-    pub cudarc_guard: Option<cudarc::driver::SyncOnDrop<'a>>,
+    pub cudarc_guard: Option<RecordOnDrop<'a>>,
+}
+
+/// Records one of cudarc's events. Its own guard does that only while it tracks slices, although unified
+/// memory always waits for its event.
+#[cfg(feature = "cudarc")]
+pub(crate) struct RecordOnDrop<'a>(
+    pub &'a cudarc::driver::CudaEvent,
+    pub &'a cudarc::driver::CudaStream,
+);
+
+#[cfg(feature = "cudarc")]
+impl Drop for RecordOnDrop<'_> {
+    fn drop(&mut self) {
+        let Self(event, stream) = self;
+        stream.context().record_err(event.record(stream));
+    }
 }
 
 /// A launch on `guest` with memory that the stream `home` orders.
@@ -30,7 +46,7 @@ pub(crate) struct ForeignSync<'a> {
 /// another thread. So `home` waits for the launch, which then counts as its own.
 struct StreamUse<'a> {
     home: StreamRef<'a>,
-    guest: &'a StreamRef<'a>,
+    guest: StreamRef<'a>,
 }
 
 impl<'a> ArgGuard<'a> {
@@ -41,17 +57,30 @@ impl<'a> ArgGuard<'a> {
     }
 
     /// Has `home` wait for the launch on `guest`, which already follows the memory's earlier uses.
-    pub(crate) fn visiting(
-        address: u64,
-        home: StreamRef<'a>,
-        guest: &'a StreamRef<'a>,
-    ) -> Result<Self> {
+    fn visiting(address: u64, home: StreamRef<'a>, guest: &StreamRef<'a>) -> Result<Self> {
         let mut held = Self::bare(address);
         // A captured launch runs when its graph does. Waiting for it would draw `home` into the capture.
         if !guest.is_capturing()? || home.is_capturing()? {
-            held.foreign_sync.get_or_insert_default().visit = Some(StreamUse { home, guest });
+            held.foreign_sync.get_or_insert_default().visit =
+                Some(StreamUse { home, guest: guest.clone() });
         }
         Ok(held)
+    }
+
+    /// Holds another library's memory, which that orders on the stream `home`, for a launch on `stream`.
+    #[inline]
+    pub(crate) fn of_foreign_memory(
+        address: u64,
+        home: StreamRef<'a>,
+        stream: &StreamRef<'a>,
+    ) -> Result<Self> {
+        stream.note_argument(true);
+        match stream.is(&home) {
+            true => Ok(Self::bare(address)),
+            false => cold(|| {
+                stream.follow_all_of(&home).and_then(|_| Self::visiting(address, home, stream))
+            }),
+        }
     }
 
     /// Where the driver finds the address.
@@ -70,7 +99,7 @@ impl<'a> ArgGuard<'a> {
 impl StreamTracker {
     /// Lets a kernel on any kind of stream read `address`.
     #[inline(always)]
-    pub fn lend<'a>(&'a self, address: u64, stream: &'a StreamRef<'a>) -> Result<ArgGuard<'a>> {
+    pub fn lend<'a>(&'a self, address: u64, stream: &StreamRef<'a>) -> Result<ArgGuard<'a>> {
         match stream.queue.and_then(|queue| self.read_at_once(queue)) {
             Some(last_use) => Ok(self.guard(address, last_use, stream)),
             None => cold(|| self.lend_after_wait(address, stream)),
@@ -82,7 +111,7 @@ impl StreamTracker {
     pub fn lend_mut<'a>(
         &'a mut self,
         address: u64,
-        stream: &'a StreamRef<'a>,
+        stream: &StreamRef<'a>,
     ) -> Result<ArgGuard<'a>> {
         match stream.queue.is_some_and(|queue| self.can_write_at_once(queue)) {
             true => Ok(self.guard(address, self.last_write(), stream)),
@@ -90,11 +119,7 @@ impl StreamTracker {
         }
     }
 
-    fn lend_after_wait<'a>(
-        &'a self,
-        address: u64,
-        stream: &'a StreamRef<'a>,
-    ) -> Result<ArgGuard<'a>> {
+    fn lend_after_wait<'a>(&'a self, address: u64, stream: &StreamRef<'a>) -> Result<ArgGuard<'a>> {
         let last_use = self.read(stream.queue.unwrap_or(self.home()))?;
         match stream.queue {
             Some(_) => Ok(self.guard(address, last_use, stream)),
@@ -105,7 +130,7 @@ impl StreamTracker {
     fn lend_mut_after_wait<'a>(
         &'a mut self,
         address: u64,
-        stream: &'a StreamRef<'a>,
+        stream: &StreamRef<'a>,
     ) -> Result<ArgGuard<'a>> {
         self.write(stream.queue.unwrap_or(self.home()))?;
         match stream.queue {
@@ -130,7 +155,7 @@ impl StreamTracker {
         address: u64,
         after: TimelinePoint,
         last_use: &'a LastUse,
-        guest: &'a StreamRef<'a>,
+        guest: &StreamRef<'a>,
     ) -> Result<ArgGuard<'a>> {
         guest.follow(after)?;
         if guest.is_capturing()? {
@@ -158,6 +183,6 @@ impl Drop for ArgGuard<'_> {
 impl Drop for StreamUse<'_> {
     fn drop(&mut self) {
         // If the thread cannot wait either, the context is lost and nothing runs any more.
-        _ = self.home.follow_all_of(self.guest).map(drop).or_else(|_| self.guest.synchronize());
+        _ = self.home.follow_all_of(&self.guest).map(drop).or_else(|_| self.guest.synchronize());
     }
 }

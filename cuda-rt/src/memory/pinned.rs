@@ -4,7 +4,7 @@ use super::buffer::size_in_bytes;
 use super::transfer::same_length;
 use super::view::within;
 use super::{View, ViewMut};
-use crate::context::{Device, Event, PinnedBlock, Stream, Timing};
+use crate::context::{Completion, Device, Event, PinnedBlock, Stream, Timing};
 use crate::error::Result;
 use crate::repr::{DeviceRepr, freeze, validate};
 use crate::sync::lock;
@@ -62,10 +62,15 @@ impl Device {
     ///
     /// Where zero is no `T`, as in some enums, start with [`Pinned::fill`] or [`Pinned::copy_from_slice`].
     pub fn pinned<T: DeviceRepr>(self, len: usize) -> Result<Pinned<T>> {
+        // SAFETY: the array has room for them, no copy uses it, and nothing reads it before this.
+        unsafe { self.unwritten_pinned::<T>(len).inspect(|it| it.start.write_bytes(0, len)) }
+    }
+
+    /// # Safety
+    /// No element may be read before it is written.
+    pub(super) unsafe fn unwritten_pinned<T: DeviceRepr>(self, len: usize) -> Result<Pinned<T>> {
         let block = self.allocate_pinned(size_in_bytes::<T>(len)?)?;
         let start = block.start.0.cast::<T>();
-        // SAFETY: the block has room for them, is aligned for any `T`, and no copy uses it.
-        unsafe { start.write_bytes(0, len) };
         Ok(Pinned { start, len, device: self, block: Some(block), state: Mutex::default() })
     }
 }
@@ -79,6 +84,11 @@ impl<T: DeviceRepr> Pinned<T> {
     /// Whether it has no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// A future for the end of its copies so far. After that, looking at it does not block.
+    pub fn copies_done(&self) -> Completion {
+        Completion::of(lock(&self.state).last_copy.as_ref().map(Event::share))
     }
 
     /// Its elements, once the downloads into it have ended.

@@ -20,7 +20,7 @@ pub(crate) struct GraphShare(Mutex<Option<DroppedBuffer>>);
 pub unsafe fn release(mut tracker: StreamTracker, block: Block) {
     let dropped = |tracker, block| DroppedBuffer(Some((tracker, block)));
     let shared = share_with_captures(&tracker);
-    if let Some(share) = tracker.graph_share.take() {
+    if let Some(share) = tracker.take_graph_share() {
         *lock(&share.0) = Some(dropped(tracker, block));
         return;
     }
@@ -45,7 +45,7 @@ fn share_with_captures(tracker: &StreamTracker) -> Result<()> {
 }
 
 /// Chooses the stream to free on, and puts it behind every use of the memory.
-fn stream_behind_all_uses(tracker: &StreamTracker) -> Result<&'static Queue> {
+pub(super) fn stream_behind_all_uses(tracker: &StreamTracker) -> Result<&'static Queue> {
     let mut queue = tracker.stream_to_free_on();
     if queue.stream_ref().is_capturing()? {
         queue = queue.device.private_queue()?;

@@ -4,6 +4,7 @@ use super::release::GraphShare;
 use crate::append_only::AppendOnlyList;
 use crate::context::{LastUse, Queue, TimelinePoint, Wait};
 use crate::error::Result;
+use std::iter::once;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -22,12 +23,20 @@ pub(crate) struct StreamTracker {
     read_at_home: LastUse,
     /// Whether its address has been given out, so that the streams may have uses that are not noted here.
     is_exposed: AtomicBool,
-    /// The uses before the last write that the home stream follows only inside a capture.
-    followed_in_capture: Box<[TimelinePoint]>,
+    /// The writes that the home stream is not behind, if there are any.
+    other_writes: Option<Box<OtherWrites>>,
     /// The other streams that have read since the last write.
     readers: AppendOnlyList<Reader>,
     /// Set once a captured graph uses the memory.
     pub graph_share: OnceLock<Arc<GraphShare>>,
+}
+
+#[derive(Default)]
+struct OtherWrites {
+    /// The uses before the last write that the home stream follows only inside a capture.
+    followed_in_capture: Vec<TimelinePoint>,
+    /// The memory has been split since that write, and each part has had a tracker of its own.
+    parts: Vec<StreamTracker>,
 }
 
 struct Reader {
@@ -52,7 +61,7 @@ impl StreamTracker {
             read_at_home: LastUse::none(write.queue),
             write,
             is_exposed: AtomicBool::new(false),
-            followed_in_capture: Box::default(),
+            other_writes: None,
             readers: AppendOnlyList::new(),
             graph_share: OnceLock::new(),
         }
@@ -66,7 +75,7 @@ impl StreamTracker {
     /// Whether `queue` wrote last, behind all uses before that.
     #[inline]
     fn is_at(&self, queue: &'static Queue) -> bool {
-        ptr::eq(self.home(), queue) && self.followed_in_capture.is_empty()
+        ptr::eq(self.home(), queue) && self.other_writes.is_none()
     }
 
     /// Where `queue` notes a read, if it is the home stream and need wait for nothing.
@@ -113,11 +122,54 @@ impl StreamTracker {
 
     #[cold]
     fn move_to(&mut self, queue: &'static Queue) -> Result<()> {
-        self.followed_in_capture = take_over(queue, self.uses())?.into();
+        let followed_in_capture = take_over(queue, self.uses())?;
+        let has_exposed_part = self.parts().any(Self::is_exposed);
+        *self.is_exposed.get_mut() |= has_exposed_part;
+        self.other_writes = OtherWrites::of(followed_in_capture);
         self.write = LastUse::now(queue);
         self.read_at_home = LastUse::none(queue);
         self.readers = AppendOnlyList::new();
         Ok(())
+    }
+
+    /// A tracker for each of `count` parts of the memory, which any streams may then write side by side.
+    pub fn split(&mut self, count: usize) -> Result<&mut [Self]> {
+        self.write(self.home())?;
+        let share = self.graph_share.get_or_init(Default::default);
+        let part = |_| Self {
+            read_at_home: self.read_at_home.copy(),
+            is_exposed: self.is_exposed().into(),
+            other_writes: OtherWrites::of(self.followed_in_capture().collect()),
+            graph_share: share.clone().into(),
+            ..Self::after(self.write.copy())
+        };
+        let parts = (0..count).map(part).collect();
+        let other_writes = self.other_writes.get_or_insert_default();
+        other_writes.parts = parts;
+        Ok(&mut other_writes.parts)
+    }
+
+    /// The trackers of its parts, and of theirs.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = Vec::new();
+        let mut current = Some(self);
+        std::iter::from_fn(move || {
+            pending.extend(current?.other_writes.iter().flat_map(|it| &it.parts));
+            current = pending.pop();
+            current
+        })
+    }
+
+    fn followed_in_capture(&self) -> impl Iterator<Item = TimelinePoint> {
+        self.other_writes.iter().flat_map(|it| &it.followed_in_capture).copied()
+    }
+
+    /// Gives up its share in what captured graphs keep, and those of its parts.
+    pub fn take_graph_share(&mut self) -> Option<Arc<GraphShare>> {
+        for part in self.other_writes.iter_mut().flat_map(|it| &mut it.parts) {
+            part.take_graph_share();
+        }
+        self.graph_share.take()
     }
 
     /// The last write, as the home stream notes it.
@@ -127,11 +179,7 @@ impl StreamTracker {
 
     /// The point on the home stream that a read elsewhere must follow, once that stream has read it too.
     pub fn readable_from(&self) -> TimelinePoint {
-        if self.followed_in_capture.is_empty() {
-            self.point_of(&self.write)
-        } else {
-            self.home().end()
-        }
+        if self.other_writes.is_none() { self.point_of(&self.write) } else { self.home().end() }
     }
 
     /// The last use on the home stream.
@@ -141,13 +189,16 @@ impl StreamTracker {
 
     /// What a read must follow.
     fn writes(&self) -> impl Iterator<Item = TimelinePoint> {
-        std::iter::once(self.point_of(&self.write)).chain(self.followed_in_capture.iter().copied())
+        once(self)
+            .chain(self.parts())
+            .flat_map(|it| once(it.point_of(&it.write)).chain(it.followed_in_capture()))
     }
 
     /// What a write or a free must follow.
     pub fn uses(&self) -> impl Iterator<Item = TimelinePoint> {
-        let earlier = self.followed_in_capture.iter().copied();
-        std::iter::once(self.last_use_at_home()).chain(earlier).chain(self.reads_elsewhere())
+        once(self).chain(self.parts()).flat_map(|it| {
+            once(it.last_use_at_home()).chain(it.followed_in_capture()).chain(it.reads_elsewhere())
+        })
     }
 
     fn reads_elsewhere(&self) -> impl Iterator<Item = TimelinePoint> {
@@ -183,14 +234,24 @@ impl StreamTracker {
     }
 }
 
+impl OtherWrites {
+    fn of(followed_in_capture: Vec<TimelinePoint>) -> Option<Box<Self>> {
+        let is_needed = !followed_in_capture.is_empty();
+        is_needed.then(|| Box::new(Self { followed_in_capture, parts: Vec::new() }))
+    }
+}
+
 /// Puts `queue` behind `uses`, and gives those that it follows only inside a capture.
 fn take_over(
     queue: &'static Queue,
     uses: impl Iterator<Item = TimelinePoint>,
 ) -> Result<Vec<TimelinePoint>> {
-    queue.begin_handover();
+    let mut elsewhere = uses.filter(|point| !point.is_on(queue)).peekable();
+    if elsewhere.peek().is_some() {
+        queue.begin_handover();
+    }
     let mut captured: Vec<TimelinePoint> = Vec::new();
-    for point in uses {
+    for point in elsewhere {
         if queue.stream_ref().follow(point)? == Wait::Captured {
             // Only the latest point of each stream matters, which bounds the list.
             match captured.iter_mut().find(|known| known.is_on(point.queue)) {

@@ -64,21 +64,8 @@ impl Stream {
     /// [`Error::InvalidValue`] where the bytes are not a `T`, such as a `bool` that holds 2.
     pub fn download<'a, T: DeviceRepr>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
-        let span = from.span;
-        let mut data = Vec::<T>::new();
-        data.try_reserve_exact(span.len).map_err(|_| Error::Memory {
-            problem: format!("the host has no room for {} bytes; download a slice", span.bytes()),
-        })?;
-        // SAFETY: the vector has room, and takes no element before it is written and checked.
-        unsafe {
-            self.receive(from, data.as_mut_ptr())?;
-            validate::<T>(
-                std::slice::from_raw_parts(data.as_ptr().cast(), span.bytes()),
-                span.len,
-            )?;
-            data.set_len(span.len);
-        }
-        Ok(data)
+        // SAFETY: the copy writes that many elements, and has ended when it returns.
+        unsafe { received(from.len(), |to| self.receive(from, to)) }
     }
 
     /// As [`download`](Self::download), into a slice of the same length.
@@ -98,14 +85,21 @@ impl Stream {
     }
 
     /// Queues a copy between pieces of device memory of the same length.
+    ///
+    /// One of them may be on another GPU than the stream. The copy is then direct where the machine allows that.
     pub fn copy<'a, T: DeviceRepr>(
         &self,
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let from = self.reading(from.into())?;
-        let to = self.writing(to.into())?;
-        same_length(from.span.len, to.span.len)?;
+        let from = from.into();
+        let to = to.into();
+        same_length(from.len(), to.len())?;
+        if from.device() != to.device() {
+            return self.copy_between_gpus(from, to);
+        }
+        let from = self.reading(from)?;
+        let to = self.writing(to)?;
         let [source, destination] = [from.span, to.span].map(|span| span.start.as_raw());
         // SAFETY: both sides have this length, and the borrows keep them apart.
         transfer(self.0, to.span, |bytes, stream| unsafe {
@@ -117,7 +111,7 @@ impl Stream {
     pub fn clear<'a, T: DeviceRepr>(&self, memory: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let memory = self.writing(memory.into())?;
         // SAFETY: the stream follows all other uses.
-        unsafe { fill(self.0, memory.span, 0) }
+        unsafe { set_bytes(self.0, memory.span, 0) }
     }
 
     /// Puts the stream behind the last write of `view`.
@@ -157,7 +151,7 @@ impl Stream {
     }
 
     /// Whether the GPU may read this host memory itself, later. The driver copies any other at once.
-    fn reads_in_place(&self, address: usize) -> Result<bool> {
+    pub(super) fn reads_in_place(&self, address: usize) -> Result<bool> {
         let mut attribute = sys::POINTER_ATTRIBUTE_MEMORY_TYPE;
         let mut memory_type = 0u32;
         let mut answer = (&raw mut memory_type).cast();
@@ -195,11 +189,33 @@ impl Stream {
     }
 }
 
+/// The `len` elements that `receive` writes, if they are valid.
+///
+/// # Safety
+/// It must write all their bytes unless it fails, and nothing after it returns.
+pub(super) unsafe fn received<T: DeviceRepr>(
+    len: usize,
+    receive: impl FnOnce(*mut T) -> Result<()>,
+) -> Result<Vec<T>> {
+    let bytes = len * size_of::<T>();
+    let mut data = Vec::<T>::new();
+    data.try_reserve_exact(len).map_err(|_| Error::Memory {
+        problem: format!("the host has no room for {bytes} bytes; download a slice"),
+    })?;
+    receive(data.as_mut_ptr())?;
+    // SAFETY: the vector has room, and takes no element before it is written and checked.
+    unsafe {
+        validate::<T>(std::slice::from_raw_parts(data.as_ptr().cast(), bytes), len)?;
+        data.set_len(len);
+    }
+    Ok(data)
+}
+
 /// Queues setting every byte of `memory`.
 ///
 /// # Safety
 /// The stream must be free to write it.
-pub(super) unsafe fn fill<T: DeviceRepr>(
+pub(super) unsafe fn set_bytes<T: DeviceRepr>(
     queue: &'static Queue,
     memory: Span<T>,
     byte: u8,
@@ -211,7 +227,7 @@ pub(super) unsafe fn fill<T: DeviceRepr>(
 }
 
 /// Runs `work` unless it has no bytes to move: empty memory has no address that the driver knows.
-fn transfer<T: DeviceRepr>(
+pub(super) fn transfer<T: DeviceRepr>(
     queue: &'static Queue,
     memory: Span<T>,
     work: impl FnOnce(usize, sys::Handle) -> Result<()>,

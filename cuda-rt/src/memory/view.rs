@@ -31,9 +31,18 @@ impl<T: DeviceRepr> Span<T> {
         self.len * size_of::<T>()
     }
 
-    fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = within(range, self.len)?;
         Ok(Self { start: self.start.wrapping_add(range.start), len: range.len() })
+    }
+
+    fn chunks(self, len: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+        if len == 0 {
+            return Err(Error::Memory { problem: "a chunk needs at least one element".to_owned() });
+        }
+        let chunk =
+            move |at| Self { start: self.start.wrapping_add(at), len: len.min(self.len - at) };
+        Ok((0..self.len).step_by(len).map(chunk))
     }
 
     fn cast<U: DeviceRepr>(self) -> Result<Span<U>> {
@@ -77,6 +86,11 @@ impl<'a, T: DeviceRepr> View<'a, T> {
         Ok(Self { span: self.span.slice(range)?, ..self })
     }
 
+    /// Its parts of `len` elements each, of which the last may be shorter.
+    pub fn chunks(self, len: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+        Ok(self.span.chunks(len)?.map(move |span| Self { span, ..self }))
+    }
+
     /// The same bytes as another type. Their number and address must suit it.
     pub fn cast<U: DeviceRepr>(self) -> Result<View<'a, U>> {
         Ok(View { span: self.span.cast()?, tracker: self.tracker })
@@ -97,6 +111,26 @@ impl<'a, T: DeviceRepr> ViewMut<'a, T> {
     /// A part of it. A range that is out of bounds is an error.
     pub fn slice_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
         Ok(Self { span: self.span.slice(range)?, ..self })
+    }
+
+    /// The elements before `middle`, and the rest. One launch can take both, and two streams do not wait for
+    /// each other to write one each.
+    pub fn split_at_mut(self, middle: usize) -> Result<(Self, Self)> {
+        let first = self.span.slice(..middle)?;
+        let second = self.span.slice(middle..)?;
+        let (of_first, of_second) = self.tracker.split(2)?.split_at_mut(1);
+        Ok((
+            Self { span: first, tracker: &mut of_first[0] },
+            Self { span: second, tracker: &mut of_second[0] },
+        ))
+    }
+
+    /// Its parts of `len` elements each, of which the last may be shorter. They are as independent as those of
+    /// [`split_at_mut`](Self::split_at_mut).
+    pub fn chunks_mut(self, len: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+        let spans = self.span.chunks(len)?;
+        let trackers = self.tracker.split(spans.len())?;
+        Ok(spans.zip(trackers).map(|(span, tracker)| Self { span, tracker }))
     }
 
     /// The same bytes as another type. Their number and address must suit it.

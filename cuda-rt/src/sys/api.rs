@@ -5,6 +5,10 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 pub type Status = c_uint;
 pub type Address = u64;
 pub type HostFunction = unsafe extern "system" fn(*mut c_void);
+pub type StreamCallback = unsafe extern "system" fn(Handle, Status, *mut c_void);
+
+/// The handle that means another stream on each thread.
+pub const PER_THREAD_STREAM: usize = 2;
 
 /// A context, stream, event, module, function, pool, graph or node, or page-locked memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +41,14 @@ functions! {
     4000 cuCtxGetCurrent(*mut Handle);
     4000 cuCtxSetCurrent(Handle);
     2000 cuCtxSynchronize();
+    4000 cuDeviceCanAccessPeer(*mut c_int, c_int, c_int);
+    4000 cuCtxEnablePeerAccess(Handle, c_uint);
 
     2000 cuStreamCreate(*mut Handle, c_uint);
     2000 cuStreamSynchronize(Handle);
     2000 cuStreamQuery(Handle);
     3020 cuStreamWaitEvent(Handle, Handle, c_uint);
+    5000 cuStreamAddCallback(Handle, StreamCallback, *mut c_void, c_uint);
     10000 cuStreamIsCapturing(Handle, *mut c_uint);
     11030 cuStreamGetCaptureInfo_v2(
         Handle, *mut c_uint, *mut u64, *mut Handle, *mut *const Handle, *mut usize
@@ -60,6 +67,7 @@ functions! {
     11020 cuMemPoolCreate(*mut Handle, *const PoolProperties);
     11020 cuMemPoolGetAttribute(Handle, c_uint, *mut c_void);
     11020 cuMemPoolSetAttribute(Handle, c_uint, *mut c_void);
+    11020 cuMemPoolSetAccess(Handle, *const PoolAccess, usize);
     11020 cuMemPoolTrimTo(Handle, usize);
     11020 cuMemAllocFromPoolAsync(*mut Address, usize, Handle, Handle);
     11020 cuMemFreeAsync(Address, Handle);
@@ -67,9 +75,21 @@ functions! {
     2000 cuMemFreeHost(*mut c_void);
     7000 cuPointerGetAttributes(c_uint, *mut c_uint, *mut *mut c_void, Address);
     3020 cuMemsetD8Async(Address, u8, usize, Handle);
+    3020 cuMemsetD16Async(Address, u16, usize, Handle);
+    3020 cuMemsetD32Async(Address, c_uint, usize, Handle);
+    3020 cuMemsetD2D8Async(Address, usize, u8, usize, usize, Handle);
+    3020 cuMemsetD2D32Async(Address, usize, c_uint, usize, usize, Handle);
     3020 cuMemcpyHtoDAsync_v2(Address, *const c_void, usize, Handle);
     3020 cuMemcpyDtoHAsync_v2(*mut c_void, Address, usize, Handle);
     3020 cuMemcpyDtoDAsync_v2(Address, Address, usize, Handle);
+    4000 cuMemcpyPeerAsync(Address, Handle, Address, Handle, usize, Handle);
+    3020 cuMemcpy2DAsync_v2(*const Copy2d, Handle);
+    3020 cuArray3DCreate_v2(*mut Handle, *const ArrayDescription);
+    2000 cuArrayDestroy(Handle);
+    5000 cuTexObjectCreate(*mut u64, *const Resource, *const TextureDescription, *const ResourceView);
+    5000 cuTexObjectDestroy(u64);
+    5000 cuSurfObjectCreate(*mut u64, *const Resource);
+    5000 cuSurfObjectDestroy(u64);
     12000 cuTensorMapEncodeTiled(
         *mut [u64; 16], c_uint, u32, *mut c_void, *const u64, *const u64, *const u32, *const u32,
         c_uint, c_uint, c_uint, c_uint
@@ -109,6 +129,31 @@ functions! {
     11030 cuGraphRetainUserObject(Handle, Handle, c_uint, c_uint);
 }
 
+/// The source or the destination in a [`Copy2d`]. Only the address of its `memory_type` counts.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct CopySide {
+    pub x_bytes: usize,
+    pub y: usize,
+    pub memory_type: c_uint,
+    pub host: Handle,
+    pub device: Address,
+    pub array: Handle,
+    pub pitch_bytes: usize,
+}
+
+/// The union in a [`Resource`]. An array has only the first field, and linear memory only one size: its bytes.
+#[derive(Default)]
+#[repr(C)]
+pub struct MemoryDescription {
+    pub address_or_array: u64,
+    pub format: c_uint,
+    pub channels: c_uint,
+    /// The width, the height and the pitch in bytes.
+    pub sizes: [usize; 3],
+    pub reserved: [u64; 11],
+}
+
 // Each field stands beside the C field at which it starts.
 records! {
     LaunchConfig = CUlaunchConfig {
@@ -140,6 +185,38 @@ records! {
         location = location: [c_uint; 2],
         defaults = win32SecurityAttributes: [u64; 9],
     }
+    PoolAccess = CUmemAccessDesc {
+        location = location: [c_uint; 2],
+        flags = flags: c_uint,
+    }
+    Copy2d = CUDA_MEMCPY2D {
+        from = srcXInBytes: CopySide,
+        to = dstXInBytes: CopySide,
+        width_bytes = WidthInBytes: usize,
+        height = Height: usize,
+    }
+    ArrayDescription = CUDA_ARRAY3D_DESCRIPTOR {
+        size = Width: [usize; 3],
+        format = Format: c_uint,
+        channels = NumChannels: c_uint,
+        flags = Flags: c_uint,
+    }
+    #[derive(Default)]
+    Resource = CUDA_RESOURCE_DESC {
+        kind = resType: c_uint,
+        memory = res: MemoryDescription,
+        flags = flags: c_uint,
+    }
+    #[derive(Default)]
+    TextureDescription = CUDA_TEXTURE_DESC {
+        address_modes = addressMode: [c_uint; 3],
+        filter_mode = filterMode: c_uint,
+        flags = flags: c_uint,
+        defaults = maxAnisotropy: [c_uint; 21],
+    }
+    ResourceView = CUDA_RESOURCE_VIEW_DESC {
+        fields = format: [u64; 14],
+    }
     Edge = CUgraphEdgeData {
         from_port = from_port: u8,
         to_port = to_port: u8,
@@ -148,7 +225,7 @@ records! {
     }
 }
 
-// In `cuda.h` the errors start with `CUDA_`, and all others with `CU_`.
+// In `cuda.h` the errors and the flags of arrays start with `CUDA_`, and all others with `CU_`.
 constants! {
     ERROR_INVALID_VALUE = 1;
     ERROR_OUT_OF_MEMORY = 2;
@@ -183,13 +260,19 @@ constants! {
     MEM_ALLOCATION_TYPE_PINNED = 1;
     MEM_HANDLE_TYPE_NONE = 0;
     MEM_LOCATION_TYPE_DEVICE = 1;
+    MEM_ACCESS_FLAGS_PROT_READWRITE = 3;
+    MEMORYTYPE_HOST = 1;
+    MEMORYTYPE_DEVICE = 2;
+    MEMORYTYPE_ARRAY = 3;
     MEMPOOL_ATTR_RELEASE_THRESHOLD = 4;
     MEMPOOL_ATTR_RESERVED_MEM_CURRENT = 5;
 
     DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1;
     DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2;
     DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5;
+    DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT = 14;
     DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16;
+    DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT = 51;
     DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;
     DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76;
     DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95;
@@ -215,6 +298,27 @@ constants! {
     LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6;
     GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1;
     GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1;
+
+    AD_FORMAT_UNSIGNED_INT8 = 0x01;
+    AD_FORMAT_UNSIGNED_INT16 = 0x02;
+    AD_FORMAT_UNSIGNED_INT32 = 0x03;
+    AD_FORMAT_SIGNED_INT8 = 0x08;
+    AD_FORMAT_SIGNED_INT16 = 0x09;
+    AD_FORMAT_SIGNED_INT32 = 0x0a;
+    AD_FORMAT_HALF = 0x10;
+    AD_FORMAT_FLOAT = 0x20;
+    ARRAY3D_SURFACE_LDST = 2;
+    RESOURCE_TYPE_ARRAY = 0;
+    RESOURCE_TYPE_LINEAR = 2;
+    RESOURCE_TYPE_PITCH2D = 3;
+    TR_ADDRESS_MODE_WRAP = 0;
+    TR_ADDRESS_MODE_CLAMP = 1;
+    TR_ADDRESS_MODE_MIRROR = 2;
+    TR_ADDRESS_MODE_BORDER = 3;
+    TR_FILTER_MODE_POINT = 0;
+    TR_FILTER_MODE_LINEAR = 1;
+    TRSF_READ_AS_INTEGER = 1;
+    TRSF_NORMALIZED_COORDINATES = 2;
 
     TENSOR_MAP_DATA_TYPE_UINT8 = 0;
     TENSOR_MAP_DATA_TYPE_UINT16 = 1;

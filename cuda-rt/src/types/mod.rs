@@ -62,7 +62,7 @@ macro_rules! eight_bit_floats {
 
 eight_bit_floats!(F8E4M3: "__nv_fp8_e4m3", F8E5M2: "__nv_fp8_e5m2", F8E8M0: "__nv_fp8_e8m0");
 
-/// `cudaTextureObject_t`: a handle from `cuTexObjectCreate`.
+/// `cudaTextureObject_t`: a bare handle, such as that of a [`Texture`](crate::Texture).
 ///
 /// Any number can be put in it, so like a [`DevicePtr`](crate::DevicePtr) only unsafe wrappers take it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

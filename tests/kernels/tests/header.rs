@@ -31,6 +31,7 @@ macro_rules! constants {
     };
 }
 
+#[expect(dead_code, reason = "only its lists are used here")]
 #[path = "../../../cuda-rt/src/sys/api.rs"]
 mod sys;
 
@@ -54,12 +55,17 @@ trait Kind: Sized {
 }
 
 impl Kind for u8 {}
+impl Kind for u16 {}
 impl Kind for i32 {}
 impl Kind for u32 {}
 impl Kind for u64 {}
 impl Kind for usize {}
 
 impl Kind for sys::HostFunction {
+    const KIND: usize = 1000;
+}
+
+impl Kind for sys::StreamCallback {
     const KIND: usize = 1000;
 }
 
@@ -107,7 +113,10 @@ fn compile(conditions: &[String]) -> Result<String, String> {
 #[test]
 fn each_function_struct_and_constant_is_as_the_header_has_it() {
     let constants = sys::CONSTANTS.iter().map(|(name, value)| {
-        format!("{}_{name} == {value}", if name.starts_with("ERROR_") { "CUDA" } else { "CU" })
+        format!(
+            "{}_{name} == {value}",
+            if name.starts_with("ERROR_") || name.starts_with("ARRAY3D_") { "CUDA" } else { "CU" }
+        )
     });
     let conditions = [sys::functions(), sys::records(), constants.collect()].concat();
     compile(&conditions).unwrap_or_else(|error| panic!("{error}"));

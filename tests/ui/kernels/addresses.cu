@@ -16,3 +16,4 @@ __global__ void take_textured(Textured value) {}
 __global__ void take_shapes(Shape* shapes) {}
 __global__ void take_number(unsigned long long number) {}
 __global__ void take_bits(Bits bits, const void* untyped) {}
+__global__ void filter(cudaTextureObject_t from, cudaSurfaceObject_t to) {}

@@ -7,7 +7,7 @@ use crate::kernel::layouts::LAYOUTS;
 use crate::kernel::plan::{FitRule, LayoutAssertion};
 use crate::kernel::syntax::{ParamKind, WrapperParam};
 use cuda_model::layout::{Layout, Mismatch};
-use cuda_model::signature;
+use cuda_model::signature::{self, Scalar, Type};
 use proc_macro2::TokenTree;
 use std::fmt;
 use syn::Signature;
@@ -25,6 +25,8 @@ pub enum ParamMismatch {
     NeedsMut,
     NeedlessMut,
     PointerForValue,
+    /// C++ has something else than this typedef.
+    NotA(&'static str),
     Layout(Mismatch),
 }
 
@@ -42,6 +44,14 @@ pub fn compare(
     cpp: &signature::Param,
     bindings: &Bindings,
 ) -> Result<PendingFit, ParamMismatch> {
+    if let Some(typedefs) = handle_typedefs(param.kind) {
+        let is_handle = matches!(cpp.ty, Type::Scalar(Scalar::Handle | Scalar::U64));
+        let mut words = cpp.spelling.split(' ');
+        return match is_handle && words.any(|word| typedefs.contains(&word)) {
+            true => Ok(PendingFit { rule: FitRule::Parameter, cpp: &Layout::Scalar(Scalar::U64) }),
+            false => Err(ParamMismatch::NotA(typedefs[0])),
+        };
+    }
     let name = type_name(param).unwrap_or_default();
     let (rule, theirs) = match (param.kind, LAYOUTS.with_pointees(&cpp.ty, &cpp.pointees)) {
         (ParamKind::Value, theirs) => (FitRule::Parameter, theirs),
@@ -67,6 +77,15 @@ pub fn compare(
         _ => ours.fits_parameter(theirs),
     });
     fit.map(|()| PendingFit { rule, cpp: theirs }).map_err(ParamMismatch::Layout)
+}
+
+/// The names of the C++ type that a texture or a surface stands for.
+fn handle_typedefs(kind: ParamKind) -> Option<[&'static str; 2]> {
+    match kind {
+        ParamKind::Texture => Some(["cudaTextureObject_t", "CUtexObject"]),
+        ParamKind::Surface => Some(["cudaSurfaceObject_t", "CUsurfObject"]),
+        _ => None,
+    }
 }
 
 /// Whether nothing shows that `params` differ from `cpp`.
@@ -122,8 +141,12 @@ pub fn assertion(
     let before = format!("parameter `{}` does not match `{}`: ", param.name, cpp.spelling);
     match compare(param, cpp, bindings) {
         Ok(PendingFit { rule, cpp }) => {
-            let rust = if param.kind == ParamKind::Address { &param.whole } else { &param.element };
-            Some(LayoutAssertion { rule, rust: rust.clone(), cpp, before, after: after.to_owned() })
+            let rust = match param.kind {
+                ParamKind::Address => param.whole.clone(),
+                ParamKind::Texture | ParamKind::Surface => quote::quote!(::core::primitive::u64),
+                _ => param.element.clone(),
+            };
+            Some(LayoutAssertion { rule, rust, cpp, before, after: after.to_owned() })
         }
         Err(problem) => {
             errors.at(&param.whole, format!("{before}{problem}{after}"));
@@ -138,6 +161,9 @@ impl fmt::Display for ParamMismatch {
             Self::NeedsMut => f.write_str("the kernel may write to it; declare it `&mut`"),
             Self::NeedlessMut => f.write_str("the kernel only reads it; remove `mut`"),
             Self::PointerForValue => f.write_str("it is a pointer where C++ has a value"),
+            Self::NotA(typedef) => {
+                write!(f, "it stands for a parameter that is spelled `{typedef}`")
+            }
             Self::Layout(mismatch) => mismatch.fmt(f),
         }
     }

@@ -30,6 +30,9 @@ pub fn passes_address(cpp: &signature::Param, is_ptx: bool) -> bool {
 /// A constant that fails to evaluate if a safe wrapper's parameter has an address in C++ or in Rust.
 /// Safe code can make up any address or handle, and no condition can show that one is valid.
 pub fn no_address(param: &WrapperParam, in_cpp: bool) -> TokenStream {
+    if matches!(param.kind, ParamKind::Texture | ParamKind::Surface) {
+        return TokenStream::new();
+    }
     let is_known = in_cpp || param.kind == ParamKind::Address;
     let element = &param.element;
     refuse_if(

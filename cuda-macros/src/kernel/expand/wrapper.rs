@@ -95,11 +95,12 @@ pub fn launch(
     let [stream, launch, kernel] =
         ["stream", "launch", "kernel"].map(|name| Ident::new(name, Span::mixed_site()));
     let params = wrapper.params.iter().map(|param| declare(param, wrapper.contract.is_some()));
-    let places = wrapper.params.iter().map(|WrapperParam { name, kind, .. }| match kind {
-        ParamKind::Slice { .. } => quote!(::cuda_rt::__private::ArgGuard::place(&#name)),
-        _ => quote!(::cuda_rt::__private::by_value(&#name)),
-    });
-    let slices = wrapper.params.iter().filter(|it| it.kind.is_slice()).map(|param| &param.name);
+    let places =
+        wrapper.params.iter().map(|WrapperParam { name, kind, .. }| match kind.is_held() {
+            true => quote!(::cuda_rt::__private::ArgGuard::place(&#name)),
+            false => quote!(::cuda_rt::__private::by_value(&#name)),
+        });
+    let slices = wrapper.params.iter().filter(|it| it.kind.is_held()).map(|param| &param.name);
     let signature = match wrapper.contract {
         Some(contract) => {
             let doc = contract::doc("Queues the kernel", contract);
@@ -134,6 +135,8 @@ pub fn declare(
     match *kind {
         ParamKind::Value => quote!(#name: #element),
         ParamKind::Address => quote!(#name: #whole),
+        ParamKind::Texture => quote!(#name: impl ::cuda_rt::TextureArg<#element>),
+        ParamKind::Surface => quote!(#name: impl ::cuda_rt::SurfaceArg<#element>),
         ParamKind::Slice { is_mut, is_nullable } => {
             let pointer = if is_mut { quote!(PtrMut) } else { quote!(Ptr) };
             let present = (!is_nullable).then(|| quote!(+ ::cuda_rt::NonNullArg));
@@ -187,8 +190,13 @@ pub fn implementations(wrapper: &Wrapper<'_>, hidden: &mut HiddenBlock<'_>) {
     }
 }
 
-/// A constant that compiles only if the `Option` in a nullable parameter's type is Rust's own.
+/// A constant that compiles only if the `Option` in a nullable parameter's type is Rust's own. It also uses the
+/// name of a texture or a surface, whose import would otherwise get a warning.
 pub fn is_real_option(WrapperParam { kind, whole, .. }: &WrapperParam) -> Option<TokenStream> {
-    matches!(kind, ParamKind::Slice { is_nullable: true, .. })
-        .then(|| quote_spanned!(whole.span()=> const _: #whole = ::core::option::Option::None;))
+    let ty = match kind {
+        ParamKind::Slice { is_nullable: true, .. } => whole.clone(),
+        ParamKind::Texture | ParamKind::Surface => quote!(::core::option::Option<#whole>),
+        _ => return None,
+    };
+    Some(quote_spanned!(whole.span()=> const _: #ty = ::core::option::Option::None;))
 }

@@ -20,6 +20,16 @@ pub fn param(input: &FnArg, errors: &mut Errors) -> Result<WrapperParam> {
     };
     let optional = argument_of(&typed.ty, "Option");
     let (kind, element) = match bare(optional.unwrap_or(&typed.ty)) {
+        Type::Reference(reference) if optional.is_none() && image(reference).is_some() => {
+            let (kind, element) = image(reference).expect("the guard has found it");
+            if (kind == ParamKind::Surface) != reference.mutability.is_some() {
+                errors.at(
+                    reference,
+                    "write `&Texture<T>` to read an image, and `&mut Surface<T>` to write one",
+                );
+            }
+            (kind, element)
+        }
         Type::Reference(reference) => {
             let kind = ParamKind::Slice {
                 is_mut: reference.mutability.is_some(),
@@ -59,6 +69,12 @@ pub fn param(input: &FnArg, errors: &mut Errors) -> Result<WrapperParam> {
         element: bare(element).to_token_stream(),
         whole: typed.ty.to_token_stream(),
     })
+}
+
+/// The kind and the element type, if `reference` is to a texture or a surface.
+fn image(reference: &syn::TypeReference) -> Option<(ParamKind, &Type)> {
+    let of = |kind, name| Some((kind, argument_of(&reference.elem, name)?));
+    of(ParamKind::Texture, "Texture").or_else(|| of(ParamKind::Surface, "Surface"))
 }
 
 /// `ty` without parentheses, and without the invisible ones that `macro_rules!` puts around a `$ty`.

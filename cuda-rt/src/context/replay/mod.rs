@@ -3,11 +3,13 @@
 //! Other work on the stream, or a limit on its length, ends a *segment* of launches. Those are held
 //! back for as long as they are the kernels that it had last time, and reach the driver when it ends.
 
+mod foreign;
 mod graph;
 mod node;
 mod segment;
 mod slot;
 
+pub(super) use foreign::foreign_replay;
 pub(crate) use node::PendingLaunch;
 pub(crate) use slot::ReplaySlot;
 
@@ -15,6 +17,7 @@ use super::{Queue, Stream};
 use crate::error::Result;
 use crate::switches;
 use segment::Segment;
+use slot::OtherWork;
 use std::fmt;
 
 /// Remembers the launches of a closure, so that later runs cost a fraction of theirs.
@@ -62,12 +65,29 @@ impl Replay {
     /// # Errors
     /// That of `work`, or of a launch that was held back and then refused by the driver.
     pub fn run<T>(&mut self, stream: &Stream, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let queue = stream.0;
+        self.run_on_queue(stream.0, OtherWork::IsUnknown, work)
+    }
+
+    fn run_on_queue<T>(
+        &mut self,
+        queue: &'static Queue,
+        other_work: OtherWork,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         self.counts = ReplayCounts::default();
         queue.begin_operation();
-        if switches::sync() || !queue.replay.open(self) {
+        if switches::sync() || !queue.replay.open(self, other_work) {
             return work();
         }
+        self.run_opened(queue, work)
+    }
+
+    /// Runs `work`, and closes the slot of `queue` that was opened for it.
+    fn run_opened<T>(
+        &mut self,
+        queue: &'static Queue,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let mut open = ActiveReplay { replay: Some(self), queue };
         let result = work();
         open.close().and(result)

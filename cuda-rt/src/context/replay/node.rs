@@ -14,8 +14,10 @@ pub(crate) struct PendingLaunch<'a> {
     pub params: &'a mut [*mut c_void],
     /// The size of the argument at each index.
     pub size_of_param: &'a dyn Fn(usize) -> usize,
-    /// Whether it must reach the driver at once, since another library may queue work that depends on it.
-    pub must_flush: bool,
+    /// Whether another library has both its stream and its memory, and so may queue work that depends on it.
+    pub is_exposed: bool,
+    /// Whether another library records an event right after it.
+    pub is_tracked: bool,
 }
 
 pub(super) struct Node {

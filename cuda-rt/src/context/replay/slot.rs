@@ -26,9 +26,19 @@ pub(crate) struct ReplaySlot {
     run: Box<Mutex<Option<ReplayRun>>>,
 }
 
+/// What a run knows about the work that other libraries queue on its stream.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum OtherWork {
+    #[default]
+    IsUnknown,
+    /// The caller has promised to flush before any that depends on the launches.
+    FollowsAFlush,
+}
+
 #[derive(Default)]
 struct ReplayRun {
     replay: Replay,
+    other_work: OtherWork,
     /// The segment that takes launches now.
     current: usize,
     /// The launches in the segments since the last other work.
@@ -46,11 +56,12 @@ impl ReplaySlot {
     }
 
     /// Starts a run with what `replay` remembers, unless one is under way.
-    pub(super) fn open(&self, replay: &mut Replay) -> bool {
+    pub(super) fn open(&self, replay: &mut Replay, other_work: OtherWork) -> bool {
         let mut run = lock(&self.run);
         let is_free = run.is_none();
         if is_free {
-            *run = Some(ReplayRun { replay: std::mem::take(replay), ..ReplayRun::default() });
+            let replay = Replay { counts: Default::default(), ..std::mem::take(replay) };
+            *run = Some(ReplayRun { replay, other_work, ..ReplayRun::default() });
             self.is_open.store(true, Ordering::SeqCst);
         }
         is_free
@@ -94,7 +105,11 @@ impl ReplaySlot {
                 run.segment().record(&launch);
             }
         }
-        match launch.must_flush || run.segment().len() >= segment_limit(run.streak) {
+        let may_be_overtaken = launch.is_exposed && run.other_work == OtherWork::IsUnknown;
+        match launch.is_tracked
+            || may_be_overtaken
+            || run.segment().len() >= segment_limit(run.streak)
+        {
             true => run.flush(queue),
             false => Ok(()),
         }

@@ -5,14 +5,17 @@
     reason = "each launch is within buffers made a few lines above"
 )]
 
+mod awaiting;
 mod awkward;
 mod capture;
 mod edges;
 mod foreign;
+mod images;
 mod launches;
 mod memory;
 mod modern;
 mod packages;
+mod parts;
 mod pointees;
 mod programs;
 mod replay;

@@ -4,15 +4,21 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "the stand-in runs no kernel")]
 
 mod allocations;
+mod awaiting;
 mod capture;
 mod contracts;
 mod driver;
 mod foreign;
+mod foreign_replay;
 mod handovers;
+mod images;
 mod launches;
+mod loans;
 mod memory;
 mod modern;
 mod packages;
+mod parts;
+mod peers;
 mod pinned;
 mod pool;
 mod programs;

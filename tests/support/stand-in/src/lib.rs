@@ -1,6 +1,6 @@
 //! A stand-in for the CUDA driver. It keeps memory on the host, runs no kernel, and records what each
 //! thread asks of it. It lacks the functions that came with driver 12.4, and `cuMemGetInfo_v2`.
-//! Only its sm_90 GPUs have clusters, and its sm_70 has only the attributes of CUDA 10. Only its sm_75 claims
+//! Only its sm_90 GPUs have clusters and reach each other's memory, and its sm_70 has only the attributes of CUDA 10. Only its sm_75 claims
 //! enough memory for the runtime to cache any, so on the others each allocation and free shows in the log.
 //!
 //! Handles are small numbers: a context is its GPU's ordinal plus one, a stream's remainder by
@@ -26,6 +26,8 @@ const NOT_READY: u32 = 600;
 const INVALID_CLUSTER_SIZE: u32 = 912;
 const RELAXED: u32 = 2;
 
+type Callback = unsafe extern "system" fn(usize, u32, usize);
+
 thread_local! {
     static CONTEXT: Cell<usize> = const { Cell::new(0) };
     static LOG: RefCell<String> = const { RefCell::new(String::new()) };
@@ -41,6 +43,7 @@ thread_local! {
     static LAST_GRIDS: RefCell<BTreeMap<usize, usize>> = const { RefCell::new(BTreeMap::new()) };
     /// A stream that still has work, and for how many more queries.
     static BUSY: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+    static CALLBACKS: RefCell<Vec<(Callback, usize)>> = const { RefCell::new(Vec::new()) };
     static PARAMETER_SIZES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -96,6 +99,7 @@ macro_rules! driver {
 }
 
 mod capture;
+mod images;
 mod launch;
 mod memory;
 
@@ -143,6 +147,8 @@ driver! {
             1..=3 => 1024,
             4 | 16 => 64,
             5 => i32::MAX,
+            14 => 512,
+            51 => 32,
             6 | 7 => 65535,
             75 => GPUS[device as usize].0,
             76 => GPUS[device as usize].1,
@@ -157,6 +163,7 @@ driver! {
     cuDeviceTotalMem_v2(bytes: *mut usize, device: i32) { *bytes = if device == 2 { 1 << 20 } else { 16 } }
     cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) { *context = device as usize + 1 }
     cuDevicePrimaryCtxRelease_v2(_device: i32) {}
+    cuDeviceCanAccessPeer(can: *mut i32, device: i32, peer: i32) { *can = (device + peer == 1).into() }
     cuCtxGetCurrent(context: *mut usize) { *context = CONTEXT.get() }
     cuCtxSetCurrent(context: usize) { CONTEXT.set(context) }
     cuCtxSynchronize() {
@@ -189,6 +196,12 @@ driver! {
         if DETAILS_WAITS.get() {
             log!("up to launch {}", event.last_grid);
         }
+    }
+    cuStreamAddCallback(stream: usize, function: Callback, data: usize, _flags: u32) in stream {
+        CALLBACKS.with_borrow_mut(|callbacks| callbacks.push((function, data)));
+    }
+    stand_in_run_callbacks(status: u32) {
+        CALLBACKS.take().into_iter().for_each(|(function, data)| function(0, status, data));
     }
     cuStreamIsCapturing(stream: usize, status: *mut u32) in stream { *status = is_captured(stream).into() }
     cuThreadExchangeStreamCaptureMode(mode: *mut u32) { *mode = CAPTURE_MODE.replace(*mode) }

@@ -58,6 +58,11 @@ driver! {
         log!("{stream}: copy {bytes}");
         to.copy_from(from, bytes);
     }
+    cuMemcpyPeerAsync(to: *mut u8, to_context: usize, from: *const u8, from_context: usize, bytes: usize, stream: usize) in stream {
+        log!("{stream}: copy {bytes} from GPU {} to {}", from_context - 1, to_context - 1);
+        to.copy_from(from, bytes);
+    }
+    cuMemPoolSetAccess(pool: usize, access: &[u32; 3], _count: usize) { log!("open GPU {} to {}", pool % 8 - 1, access[1]) }
     cuMemAlloc_v2(address: *mut u64, bytes: usize) {
         log!("allocate {bytes}");
         *address = allocate(bytes);
