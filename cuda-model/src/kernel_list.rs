@@ -18,11 +18,12 @@ impl Pattern {
         Self(names::compact(text))
     }
 
-    /// The pattern on each line of a list, after the number of that line. Empty lines and those that
-    /// start with `#` have none.
+    /// The pattern on each line of a list, after the number of that line. A comment starts with a `#` that
+    /// is first in its line or follows a space; the name of a lambda has one that does neither.
     pub fn lines(list: &str) -> impl Iterator<Item = (usize, Self)> {
-        let lines = (1..).zip(list.trim_start_matches('\u{feff}').lines().map(str::trim));
-        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        let lines = (1..).zip(list.trim_start_matches('\u{feff}').lines());
+        let lines = lines.map(|(number, line)| (number, without_comment(line).trim()));
+        let lines = lines.filter(|(_, line)| !line.is_empty());
         lines.map(|(number, line)| (number, Self::new(line)))
     }
 
@@ -57,6 +58,11 @@ impl Pattern {
     }
 }
 
+fn without_comment(line: &str) -> &str {
+    let starts_comment = |&at: &usize| at == 0 || line[..at].ends_with(char::is_whitespace);
+    &line[..line.match_indices('#').map(|(at, _)| at).find(starts_comment).unwrap_or(line.len())]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,7 +83,8 @@ mod tests {
 
     #[test]
     fn comments_and_empty_lines_are_no_patterns() {
-        let lines = Vec::from_iter(Pattern::lines("# For one model.\r\n\n  a \r\nb<{lambda()#1}>"));
+        let lines =
+            Vec::from_iter(Pattern::lines("# For one model.\r\n\n  a # Mine.\r\nb<{lambda()#1}>"));
         assert_eq!(lines, [(3, Pattern::new("a")), (4, Pattern::new("b<{lambda()#1}>"))]);
     }
 }

@@ -36,6 +36,21 @@ pub(super) enum DeviceSide {
     Whole(Option<Blocker>),
 }
 
+impl DeviceSide {
+    /// Shards count only if they have each of `kernels` that is not left out. Those are the kernels of `stub`,
+    /// which can be another than the shards were planned from.
+    fn with_each_launchable(self, stub: &Stub, kernels: &[LibraryKernel]) -> Self {
+        let Self::Shards(file) = &self else { return self };
+        let placement = Placement::of(&file.images);
+        let mut launchable =
+            stub.kernels.iter().zip(kernels).filter(|(_, it)| it.left_out_by.is_none());
+        match launchable.find(|(it, _)| placement.home(it.symbol).is_none()) {
+            Some((lost, _)) => Self::Whole(Some(Blocker::NeededByHost(lost.symbol.to_owned()))),
+            None => self,
+        }
+    }
+}
+
 /// Host code that registers the images of a table.
 struct HostSide {
     code: HostCode,
@@ -116,6 +131,8 @@ fn side_by_side(
     let object = |fatbins: &[&[u8]], homes: Vec<Option<Home>>| {
         library_images::object(&triple, &table, fatbins, &homes)
     };
+    let kernels = library_choice::kernels(unit, stub)?;
+    let device = device.with_each_launchable(stub, &kernels);
     let images = match &device {
         DeviceSide::Shards(file) => {
             let placement = Placement::of(&file.images);
@@ -127,7 +144,6 @@ fn side_by_side(
             object(&[job.fatbin()], stub.registered().map(|(it, _)| Some((0, it))).collect())
         }
     }?;
-    let kernels = library_choice::kernels(unit, stub)?;
     Ok(LibraryParts { host: code, symbols: symbols(stub), kernels, device, images })
 }
 

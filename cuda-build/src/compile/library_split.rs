@@ -61,15 +61,15 @@ pub(super) fn variables_of_host_code<'a>(
     }
     let words = object.host_source().map(|source| source.words_of_host_code());
     let entities = lowered.iter().flat_map(|it| &it.entities);
-    let writable = entities.filter(|it| it.kind == EntityKind::Variable);
-    let writable = BTreeSet::from_iter(writable.map(|it| &it.symbol));
+    let tags = entities.filter(|it| it.kind == EntityKind::ReadOnly && it.has_no_values);
+    let tags = BTreeSet::from_iter(tags.map(|it| &it.symbol));
     let is_named = |symbol: &str| {
         let name = word(symbols::unqualified(symbol).as_bytes());
         words.as_ref().is_none_or(|words| words.contains(&name))
     };
     let variables = stub.variables.iter();
     let variables =
-        variables.filter(|it| !it.is_one_byte || writable.contains(&symbols::identity(it.symbol)));
+        variables.filter(|it| !(it.is_one_byte && tags.contains(&symbols::identity(it.symbol))));
     variables.map(|it| it.symbol).filter(|symbol| is_named(symbol)).collect()
 }
 

@@ -30,8 +30,12 @@ impl KernelList {
         let start = package.and(env.unwatched("PWD")).map_or(Path::new(""), Path::new);
         let path = std::path::absolute(start.join(named)).io_context("find", named)?;
         let text = fs::read_to_string(&path).map_err(|error| {
+            let fix = match error.kind() {
+                std::io::ErrorKind::InvalidData => "save it as UTF-8",
+                _ => "give the absolute path of a list, which can be empty",
+            };
             Error::config(format!(
-                "{BUILD_VAR} names {}, which cannot be read ({error}); give the absolute path of a list, which can be empty",
+                "{BUILD_VAR} names {}, which cannot be read ({error}); {fix}",
                 path.display()
             ))
         })?;

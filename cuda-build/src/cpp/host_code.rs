@@ -37,11 +37,13 @@ impl Source {
         text
     }
 
-    /// The words of all the user's code that can run on the host.
+    /// The words of the host code that may pass a device variable to the runtime: all of the user's, and a
+    /// library's where it names a call such as `cudaMemcpyToSymbol`.
     pub fn words_of_host_code(&self) -> BTreeSet<Word> {
-        let texts = self.items.iter().filter(|item| !item.is_library).filter_map(|item| {
+        let texts = self.items.iter().filter_map(|item| {
             let text = &self.text[item.span.clone()];
-            (item.is_host_code || find(text, b"((host))").is_some()).then_some(text)
+            let may_pass = !item.is_library || find(text, b"Symbol").is_some();
+            (may_pass && (item.is_host_code || find(text, b"((host))").is_some())).then_some(text)
         });
         texts.flat_map(|text| lex(text, Directives::Whole).tokens).map(|token| token.word).collect()
     }

@@ -95,7 +95,7 @@ pub(crate) fn without_targets(name: &str) -> String {
 /// whichever typedefs first named them.
 pub(crate) fn template_arguments(symbol: &str) -> Option<String> {
     let name = mangling::name(symbol)?;
-    let mut arguments = name[name.find('<')?..]
+    let mut arguments = without_module_ids(&name[name.find('<')?..])
         .replace("(anonymous namespace)::", "")
         .replace(", ", ",")
         .replace(" >", ">");
@@ -108,6 +108,20 @@ pub(crate) fn template_arguments(symbol: &str) -> Option<String> {
         }
     }
     Some(arguments)
+}
+
+/// The C++ `name` without the namespaces in which nvcc puts what is private to a file. Each is like
+/// `_INTERNAL_8a308a5b_4_a_cu_first::`, and differs between shards and after an edit.
+fn without_module_ids(mut name: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, after)) = name.split_once(UNSTABLE[1]) {
+        let end = after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(0);
+        let has_hash = after.bytes().take_while(u8::is_ascii_hexdigit).count() == 8;
+        let rest = after[end..].strip_prefix("::").filter(|_| has_hash);
+        kept.extend([before, if rest.is_some() { "" } else { UNSTABLE[1] }]);
+        name = rest.unwrap_or(after);
+    }
+    kept + name
 }
 
 /// The innermost name of a symbol that has no parameters, such as an enumerator's.
@@ -178,6 +192,9 @@ mod tests {
         let arguments = template_arguments("_Z2tkIN2ns1TILi2EEEjLin3ELm4ELb1ELNS0_1KE1EEvPT_");
         assert_eq!(arguments.unwrap(), "<ns::T<2>,unsigned int,-3,4,true,(ns::K)1>");
         assert_eq!(kernel_name("_ZN3cub17CUB_300001_SM_9001kINS0_1PEEEvv"), "cub::k<cub::P>");
+        let private = "_Z1kIXadL_ZN27_INTERNAL_8a308a5b_4_a_cu_f3addEfEEEvv";
+        assert_eq!(kernel_name(private), "k<&add(float)>");
+        assert_eq!(without_module_ids("<MY_INTERNAL_ns::T>"), "<MY_INTERNAL_ns::T>");
         assert_eq!(last_name("_ZN1TILi2EE1K3a1xE"), "a1x");
         assert_eq!(last_name("_ZN6Fp8Fmt4E4M3E"), "E4M3");
         assert_eq!(last_name("_ZZ1fvEN1E2A1E"), "A1");

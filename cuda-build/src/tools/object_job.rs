@@ -22,7 +22,7 @@ const GCC_DEBUG_OPTIONS: [&str; 5] =
 const CLANG_DEBUG_OPTIONS: [&str; 3] = ["-g", "-gdwarf-4", "-fstandalone-debug"];
 
 /// The starts of the options that change what debug information an object has, or where it is.
-const AFFECT_DEBUG_INFO: [&str; 4] = ["-g", "-flto", "-fdebug-types", "-femit-struct-debug"];
+const AFFECT_DEBUG_INFO: [&str; 3] = ["-g", "-fdebug-types", "-femit-struct-debug"];
 
 const STUB_OPTION: &str = "--stub_file_name";
 
@@ -222,7 +222,10 @@ impl<'a> ObjectJob<'a> {
         let compiler =
             compiler.ok_or_else(|| Error::toolkit("none of nvcc's commands compiles host code"))?;
         let is_clang = job.session.nvcc.any_plan(&job.unit.flags)?.has_clang();
-        let compiler = &if is_clang { compiler.clone() } else { for_sccache(compiler) };
+        let mut compiler = if is_clang { compiler.clone() } else { for_sccache(compiler) };
+        // The linker would compile the code again, without the hooks that note a failed launch.
+        compiler.args.retain(|arg| !arg.starts_with("-flto"));
+        let compiler = &compiler;
         let run = |tool| {
             let ToolOutput { mut files, log } = job.run_command(tool, &files)?;
             let shipped = files.remove(RESULT).ok_or("the host compiler does not write it");

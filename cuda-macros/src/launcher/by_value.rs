@@ -8,10 +8,11 @@ use cuda_model::signature::{Record, Scalar, Type};
 pub fn obstacle(function: &FunctionType) -> Option<String> {
     let params = function.params.iter().map(|param| (&param.spelling, &param.ty));
     let mut all = params.chain([(&function.result.spelling, &function.result.ty)]);
-    all.find_map(|(spelling, ty)| {
+    let own = all.find_map(|(spelling, ty)| {
         let reason = reason(ty)?;
         Some(format!("it has a `{spelling}` by value, {reason}; pass a pointer to it instead"))
-    })
+    });
+    own.or_else(|| function.callbacks.iter().find_map(|callback| obstacle(&callback.ty)))
 }
 
 fn reason(ty: &Type) -> Option<&'static str> {

@@ -21,4 +21,6 @@ void ranged(Range range, int64_t handle) {}
 void calling(int (*function)(const float*, int)) {}
 void counted(int n) {}
 void logged(const char* format, ...) {}
+void calling_with_half2(void (*function)(__half2)) {}
+void calling_with_union(void (*function)(Number)) {}
 }

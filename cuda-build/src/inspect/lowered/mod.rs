@@ -54,6 +54,9 @@ pub(crate) struct Entity {
     /// See [`identity`](super::symbols::identity).
     pub symbol: String,
     pub kind: EntityKind,
+    /// Whether it is a variable whose initialiser is `{}`, as that of an object without fields is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_no_values: bool,
     declaration: Fingerprint,
     /// A function's body, a variable's initialiser or a record's fields.
     definition: Option<Fingerprint>,

@@ -165,6 +165,7 @@ impl Lowered {
             self.entities.push(Entity {
                 symbol: symbols::identity(&String::from_utf8_lossy(&text[name.span()])),
                 kind: item.kind,
+                has_no_values: false,
                 declaration: Fingerprint::default(),
                 definition: None,
             });
@@ -174,6 +175,8 @@ impl Lowered {
             entity.kind = item.kind;
         }
         let own = &tokens[item.tokens.clone()];
+        let ending = own.iter().rev().map(|token| token.word).take(4);
+        entity.has_no_values |= ending.eq([SEMICOLON, CLOSE_BRACE, OPEN_BRACE, EQUALS]);
         // The symbol of an unnamed enum ends in a count, as in `Ut4_E`.
         let stem = entity.symbol.strip_suffix("_E").unwrap_or_default();
         let is_counted = stem.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("Ut");

@@ -130,10 +130,25 @@ fn unlike_c<'a>(
     die: &'a Die,
     types: &Types<'a>,
 ) -> Option<NoHostSignature> {
-    let mut params = types.children(die, gimli::DW_TAG_formal_parameter).map(|it| it.ty).peekable();
-    if definition.lacks_prototype && params.peek().is_some() {
+    let has_params = types.children(die, gimli::DW_TAG_formal_parameter).next().is_some();
+    if definition.lacks_prototype && has_params {
         return Some(NoHostSignature::NoPrototype);
     }
-    let ty = params.chain([definition.result]).find(|&ty| types.is_passed_by_address(ty, 0))?;
-    Some(NoHostSignature::PassedByAddress(types.normalize(ty, 0)))
+    passed_by_address(die, definition.result, types, 0).map(NoHostSignature::PassedByAddress)
+}
+
+/// A type that C++ passes through a hidden pointer, to or from the function `die` or one of its callbacks.
+fn passed_by_address<'a>(
+    die: &'a Die,
+    result: Option<usize>,
+    types: &Types<'a>,
+    depth: u32,
+) -> Option<String> {
+    let params = types.children(die, gimli::DW_TAG_formal_parameter).map(|it| it.ty);
+    params.chain([result]).find_map(|ty| match types.function_behind(ty) {
+        Some(callback) if depth < MAX_CALLBACK_DEPTH => {
+            passed_by_address(callback, callback.ty, types, depth + 1)
+        }
+        _ => types.is_passed_by_address(ty, 0).then(|| types.normalize(ty, 0)),
+    })
 }

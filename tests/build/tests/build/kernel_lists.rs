@@ -138,3 +138,34 @@ fn an_instantiation_that_could_change_a_listed_one_is_compiled_too() {
     assert_eq!(Vec::from_iter(left_out.map(|kernel| &kernel.name)), ["apart", "calls<7>"]);
     split_libraries::assert_same_as_nvcc(&package, 2);
 }
+
+#[test]
+fn a_recorded_name_outlasts_edits_and_nothing_that_is_left_out_passes_silently() {
+    let script = r#"let output = Build::new().dir("kernels").flag("-Xcompiler=-flto").compile_library("ops");
+        assert!(output.timings.unsplit.iter().all(|(file, _)| file != "kernels/split.cu"));"#;
+    let package = split_libraries::package_with("private", script);
+    // A private function has the file's module ID in its symbol, which cicc and cudafe++ choose differently here.
+    let source = r#"
+        #ifndef __CUDA_ARCH__
+        int for_the_host_alone() { return 1; }
+        #endif
+        void write_version();
+        static __device__ float add(float a) { return a + 1; }
+        template <float (*F)(float)> __global__ void apply(float* p) { *p = F(*p); }
+        extern "C" void launch_all() { write_version(); apply<add><<<1, 1>>>(nullptr); }"#;
+    package.write("kernels/split.cu", source);
+    package.write(
+        "kernels/version.cu",
+        "__device__ const unsigned char version = 3; __global__ void unused() {}
+         void write_version() { cudaMemcpyToSymbol(version, 0, 0); }",
+    );
+    let list = package.path("list");
+    let path = list.to_str().unwrap();
+    fs::write(&list, "").unwrap();
+    let run = || package.run(&[("CUDA_BUILD_KERNELS", path), ("CUDA_RT_RECORD", path)]);
+    assert_has(&run(), &["write version in", "cannot use `apply<&add(float)>`"]);
+    package.write("kernels/split.cu", format!("int first() {{ return 0; }}\n{source}"));
+    assert_has(&run(), &["write version in", "launch _Z5apply"]);
+    assert_eq!(fs::read_to_string(&list).unwrap(), "apply<&add(float)>\n");
+    assert_eq!(variant(&package).kernels[0].left_out_by, None);
+}

@@ -14,7 +14,12 @@ const SCRIPT: &str = r#"
 
 /// A package that calls `launch_all` of `cases/library/split.cu`, with a mock for the CUDA runtime.
 pub fn package(name: &str) -> LibraryPackage {
-    let package = LibraryPackage::new(name, SCRIPT);
+    package_with(name, SCRIPT)
+}
+
+/// The same with another build `script`.
+pub fn package_with(name: &str, script: &str) -> LibraryPackage {
+    let package = LibraryPackage::new(name, script);
     package.write("kernels/split.cu", case("split.cu"));
     package.write("kernels/mock_runtime.cpp", case("mock_runtime.cpp"));
     package.write(

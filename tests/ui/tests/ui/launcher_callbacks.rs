@@ -11,6 +11,8 @@ unsafe extern "C" {
     fn too_many(function: unsafe extern "C" fn(*const f32, i32, i32) -> i32);
     #[link_name = "calling"]
     fn with_rusts_convention(function: fn(*const f32, i32) -> i32);
+    fn calling_with_half2(function: extern "C" fn(cuda_rt::types::Half2));
+    fn calling_with_union(function: extern "C" fn(f32));
     fn by_pointer(scale: extern "C" fn(), rows: *const *const f32);
 }
 
