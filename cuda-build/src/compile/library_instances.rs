@@ -1,8 +1,8 @@
 //! C++ that instantiates kernel templates as a file's launchers do, and so can take their place in a shard.
 
-use crate::inspect::{Stub, StubKernel, symbols};
+use crate::inspect::{EntityKind, Lowered, Stub, StubKernel, symbols};
 use crate::split::instance_function;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What the stub calls an anonymous namespace. Lookup finds its members without that.
 const ANONYMOUS_NAMESPACE: &str = "_NV_ANON_NAMESPACE::";
@@ -20,19 +20,26 @@ pub(super) fn can_spell_all(stub: &Stub) -> bool {
     !LAMBDA_WRAPPERS.iter().any(|wrapper| stub.text.contains(wrapper))
 }
 
-/// One function for each instantiation in `stub` whose identity `is_wanted`, which takes its address.
+/// One function for each instantiation that `stub` and `uncut` have and that is not `left_out`, which takes
+/// its address.
 ///
 /// The text of each depends on that kernel alone, and not on where or whether a launcher names it.
-pub(super) fn text(stub: &Stub, is_wanted: impl Fn(&String) -> bool) -> String {
+pub(super) fn text(stub: &Stub, uncut: &Lowered, left_out: &BTreeSet<String>) -> String {
     let instances = stub.kernels.iter().filter(|kernel| is_instance(kernel));
     let mut addresses =
         BTreeMap::from_iter(instances.map(|it| (symbols::identity(it.symbol), it.address)));
-    addresses.retain(|identity, _| is_wanted(identity));
+    addresses
+        .retain(|identity, _| uncut.kernels.contains_key(identity) && !left_out.contains(identity));
+    let mut addresses = Vec::from_iter(&addresses);
+    // Shared memory is laid out in the order of instantiation. Elsewhere the launchers' order does not matter.
+    if uncut.entities.iter().any(|it| it.kind == EntityKind::StaticShared) {
+        addresses.sort_by_key(|(identity, _)| uncut.kernels[*identity]);
+    }
     let function = |(identity, address): (&String, &&str)| {
         let name = instance_function(identity);
         format!("void {name}(const void** p) {{ *p = (const void*){}; }}\n", stable(address))
     };
-    let functions = String::from_iter(addresses.iter().map(function));
+    let functions = String::from_iter(addresses.into_iter().map(function));
     // A typedef can use those before it. Their order in the stub is that of the launches.
     let mut typedefs = Vec::<String>::new();
     for typedef in stub.typedefs().rev().map(stable) {

@@ -190,11 +190,10 @@ impl LibrarySplit<'_> {
         let sources = Vec::from_iter(self.preprocessed.sources());
         let texts = parallel_map(&sources, self.session.width(), |&(arch, source)| {
             let lowered = self.references[&arch].lowered.as_ref();
-            let exists =
-                |identity: &String| lowered.is_ok_and(|it| it.kernels.contains_key(identity));
-            let instances =
-                library_instances::text(self.stub, |it| exists(it) && !left_out.contains(it));
-            let text = [source.without_host_functions(), instances.into_bytes()].concat();
+            let instances = lowered.map(|it| library_instances::text(self.stub, it, left_out));
+            let text =
+                [source.without_host_functions(), instances.unwrap_or_default().into_bytes()]
+                    .concat();
             Ok((arch, self.session.edited_text(self.unit, arch, text)?))
         })?;
         Ok(PreprocessedByArch::of_built(texts.into_iter().collect()))

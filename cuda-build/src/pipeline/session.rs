@@ -13,7 +13,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// How many files are in work at once, at least. With many, the longest steps of all can start first.
+/// How many files are in work at once, at least; a large machine has two for each core. With many, the longest steps of all can start first.
 const OPEN_FILES: usize = 16;
 
 /// What a build has to say besides its result.
@@ -93,7 +93,7 @@ pub(super) fn each_unit<T: Send>(
     let mut order: Vec<_> = (0..units.len()).collect();
     order.sort_by_cached_key(|index| std::cmp::Reverse(size(index)));
     session.scheduler.report(Progress::Planned(units.len()));
-    let mut done = parallel_map(&order, session.width().max(OPEN_FILES), |&index| {
+    let mut done = parallel_map(&order, (2 * session.width()).max(OPEN_FILES), |&index| {
         let result = work(index).inspect_err(|_| session.scheduler.cancel())?;
         session.scheduler.report(Progress::Built(&units[index].title()));
         Ok((index, result))

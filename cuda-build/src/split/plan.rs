@@ -25,7 +25,7 @@ struct KernelGroup {
     count: u64,
     /// Its instantiations can go into different shards.
     is_divisible: bool,
-    /// The tokens of the user's code that one of them needs.
+    /// The tokens that each shard with one of them parses.
     tokens: u64,
     /// It is compiled even if no other kernel needs it.
     is_wanted: bool,
@@ -75,6 +75,7 @@ impl Planner {
         preprocessed: &PreprocessedByArch,
         signatures: &SignaturesByArch,
     ) -> Self {
+        let parsed = ParsedTokens::of_file(preprocessed);
         let mut groups = BTreeMap::<String, KernelGroup>::new();
         for (arch, probed) in &signatures.by_arch {
             let source = &preprocessed.texts[arch].source;
@@ -87,13 +88,12 @@ impl Planner {
                 let group = groups.entry(kernel.name.clone()).or_default();
                 let code = OwnCode::of(source, index);
                 group.weight = group.weight.max(code.weight() * count);
-                group.tokens = group.tokens.max(code.tokens);
+                group.tokens = group.tokens.max(code.tokens_to_parse(&parsed));
                 group.count = group.count.max(count);
                 group.is_divisible |= kernel.is_template;
                 group.is_wanted = unit.wants(&kernel.name);
             }
         }
-        let parsed = ParsedTokens::of_file(preprocessed);
         let most = stays_whole(unit, preprocessed).then_some(u64::MAX);
         Self {
             groups,

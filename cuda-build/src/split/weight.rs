@@ -40,6 +40,11 @@ impl OwnCode {
         }
     }
 
+    /// What a shard parses for it, in a `file` that has these tokens. A library's kernel needs much of that library.
+    pub fn tokens_to_parse(&self, file: &ParsedTokens) -> u64 {
+        self.tokens + if self.is_library { file.library / 2 } else { 0 }
+    }
+
     /// A guess at the time that it takes to compile.
     pub fn weight(&self) -> u64 {
         // Unrolled loops multiply each other, and the more so the more code is in them.

@@ -7,7 +7,7 @@ use crate::cache::{Digest, Inputs};
 use crate::config::Unit;
 use crate::error::{IoContext, Result};
 use crate::inspect::diagnostics;
-use crate::scheduler::{Label, Stage, parallel_map};
+use crate::scheduler::{LONG, Label, Stage, URGENT, parallel_map};
 use crate::toolkit::{NvccCommands, Phase, SCRATCH, ToolCommand};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -192,7 +192,13 @@ impl<'a> NvccJob<'a> {
             }),
             suits_sccache,
         };
-        let mut output = session.run(label, run)?;
+        // A file's size says nothing of its headers. Its shards wait for these, and its host code is one long step.
+        let priority = match phase {
+            _ if is_check => URGENT,
+            Phase::HostFrontEnd | Phase::HostObject => LONG,
+            _ => label.priority,
+        };
+        let mut output = session.run(Label { priority, ..label }, run)?;
         output
             .files
             .values_mut()

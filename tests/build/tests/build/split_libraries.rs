@@ -136,3 +136,17 @@ fn what_shards_could_change_is_compiled_another_way() {
     assert_eq!(variant(&package).images.len(), 3);
     assert_same_as_nvcc(&package, 2 * 9);
 }
+
+#[test]
+fn instantiations_with_shared_memory_are_compiled_once() {
+    let script = SCRIPT.replace(".kernels_per_shard(1)", "");
+    let package = LibraryPackage::new("ordered", &script);
+    package.write(
+        "kernels/tiles.cu",
+        r#"template <int N> __global__ void tiled(int* p) { __shared__ volatile int tile[N]; tile[*p] = 1; }
+           extern "C" void launch() { tiled<2><<<1, 1>>>(0); tiled<3><<<1, 1>>>(0); tiled<1><<<1, 1>>>(0); }"#,
+    );
+    assert_has(&package.run(&[]), &["Running"]);
+    assert_eq!(steps(&package, "compile").len(), 1, "{:?}", steps(&package, ""));
+    assert_same_as_nvcc(&package, 3);
+}
