@@ -10,6 +10,7 @@ use std::path::Path;
 use std::process::Command;
 
 const NO_TOOLKIT: (&str, &str) = ("CUDACXX", "/no/nvcc");
+const SWITCH: &str = "set CUDA_BUILD_SIGNATURES_ONLY=1";
 const LAUNCHED: &str = "32 bytes: Ok(())";
 
 /// A copy of the sample as the package `name`.
@@ -75,7 +76,14 @@ fn stored_kernels_need_no_toolkit_and_notice_changes() {
     assert_has(&kernels(&["vendor", "--arch", "90"]), &["cuda-vendor/kernels.json"]);
     assert_has(&kernels(&["signatures", "--arch", "90"]), &["cuda-signatures.json"]);
     assert_has(&run(&project, &[NO_TOOLKIT]), &[LAUNCHED]);
+
+    project.write("kernels/width.cuh", "typedef signed Width; // In pixels.\n");
+    assert_has(&run(&project, &[NO_TOOLKIT]), &[LAUNCHED]);
+    // An `assert` would put another line into the kernel, but the signatures still hold.
+    project.write("kernels/width.cuh", "// In pixels.\ntypedef signed Width;\n");
+    assert_has(&run(&project, &[NO_TOOLKIT]), &["error: ", "width.cuh has moved", SWITCH]);
     assert_has(&run(&project, &[NO_TOOLKIT, ("DOCS_RS", "1")]), &["signatures only"]);
+    project.write("kernels/width.cuh", "typedef signed Width;\n");
 
     let files: Vec<_> = fs::read_dir(project.path("src/cuda-vendor"))
         .unwrap()
@@ -106,6 +114,10 @@ fn stored_signatures_have_the_figures_or_refuse_the_constant() {
         output.map_err(|error| error.to_string())
     };
     let unmeasured = store_signatures(&project, "90-virtual");
+    fs::remove_dir_all(project.path("src/cuda-vendor")).unwrap();
+    let source = fs::read_to_string(project.path("src/kernels/bump.cu")).unwrap();
+    project.write("kernels/bump.cu", format!("// Adds a step.\n{source}"));
+    assert_has(&run(&project, &[NO_TOOLKIT]), &["/no/nvcc", SWITCH, "cuda-signatures.json"]);
     assert_has(&run(&project, &without_toolkit), &["32 bytes: Err("]);
     project.write("cuda-signatures.json", unmeasured);
     assert_has(
@@ -207,7 +219,7 @@ fn stored_signatures_cover_a_library() {
         ("ops/twice.c", "#include \"number.h\"\nNumber twice(Number x) { return 2 * x; }"),
         ("ops/number.h", "typedef int Number;"),
         ("ops/read.c", "void read_on(const int* p, void* stream) {}"),
-        ("ops/spare.c", ""),
+        ("ops/spare.c", "enum { HERE = __LINE__ };"),
         ("src/lib.rs", ""),
     ]);
     project.package("", "stored-library", by_path);
@@ -228,7 +240,9 @@ fn stored_signatures_cover_a_library() {
         const _: () = assert!(k::STATIC_SHARED_BYTES == 32);"#;
     store_signatures(&project, "90");
     project.write("src/lib.rs", source);
-    check(&without_toolkit).unwrap();
+    project.write("ops/spare.c", "// Not in use.\nenum { HERE = __LINE__ };");
+    assert_has(&check(&[NO_TOOLKIT]).unwrap_err(), &["/no/nvcc", SWITCH]);
+    assert_has(&check(&without_toolkit).unwrap(), &["spare.c has moved", "`__LINE__`"]);
     project.write("src/lib.rs", source.replace("x: i32", "x: f64"));
     assert_has(&check(&without_toolkit).unwrap_err(), &["twice", "Number x"]);
 

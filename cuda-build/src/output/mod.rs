@@ -13,9 +13,10 @@ pub(crate) mod record;
 mod save;
 mod support_code;
 mod watch;
+mod without_comments;
 
 pub(crate) use cargo::CargoOutput;
 #[cfg(feature = "verify")]
 pub(crate) use folder::MANIFEST;
 pub(crate) use folder::{OutputLibrary, OutputModule, earlier, modules, write_standalone};
-pub(crate) use provenance::Provenance;
+pub(crate) use provenance::{Provenance, Tolerance};

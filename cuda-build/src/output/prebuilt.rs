@@ -1,7 +1,7 @@
 //! Build results that are committed with a crate: its signatures, or its fatbins too.
 
 use super::folder::{OutputLibrary, images};
-use super::provenance::{Outdated, Provenance};
+use super::provenance::{Outdated, Provenance, Tolerance};
 use crate::cache::Digest;
 use crate::compile::BuiltUnit;
 use crate::config::{ModuleUnits, Unit};
@@ -88,6 +88,7 @@ impl PrebuiltFile {
         &self,
         units: &[Unit],
         roots: &Roots,
+        tolerance: Tolerance,
     ) -> Result<Vec<(&Module, &Provenance)>, Outdated> {
         let find = |units: ModuleUnits| {
             let name = &units.common.name;
@@ -95,7 +96,7 @@ impl PrebuiltFile {
             let (module, provenance) = module
                 .zip(self.provenance.get(name))
                 .ok_or_else(|| Outdated::NewModule(name.clone()))?;
-            provenance.change(units, roots).map_or(Ok((module, provenance)), Err)
+            provenance.change(units, roots, tolerance).map_or(Ok((module, provenance)), Err)
         };
         ModuleUnits::each(units).map(find).collect()
     }
@@ -110,6 +111,7 @@ impl PrebuiltFile {
         library: &Library,
         units: &[Unit],
         roots: &Roots,
+        tolerance: Tolerance,
     ) -> Result<OutputLibrary, Outdated> {
         let start = Provenance::key_in_library(&library.name, "");
         let own = |(key, provenance): (&String, &Provenance)| {
@@ -119,7 +121,7 @@ impl PrebuiltFile {
         let changed = ModuleUnits::each(units).find_map(|units| {
             let name = &units.common.name;
             match provenance.get(name) {
-                Some(provenance) => provenance.change(units, roots),
+                Some(provenance) => provenance.change(units, roots, tolerance),
                 None => Some(Outdated::NewModule(name.clone())),
             }
         });

@@ -1,5 +1,6 @@
 //! What a module was built from, in a form that is the same on every machine and in every release.
 
+use super::without_comments::WithoutComments;
 use crate::cache::{Digest, Inputs, Presence};
 use crate::config::targets::ArchLimits;
 use crate::config::{ModuleUnits, Unit};
@@ -21,14 +22,36 @@ pub(crate) struct Provenance {
     settings: BTreeSet<String>,
     /// The package's files that it read, each with its hash, or with none where a header was looked for in vain.
     files: BTreeMap<String, Option<String>>,
+    /// What remains of those files without their comments. Every byte counts in a file that has no entry.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    without_comments: BTreeMap<String, WithoutComments>,
+    /// The path of the module's own source, until this is stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+}
+
+/// Which edits leave a stored module up to date. None of them changes a token.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tolerance {
+    /// Those after which all code stands where it stood. Kernels are then the same.
+    NothingMoved,
+    /// Also those that move code, unless a file names `__LINE__`. Signatures are then the same.
+    MovedUnlessLinesCount,
+    /// All of them.
+    Moved,
 }
 
 /// Why a stored module is not what the package would build now.
 pub(crate) enum Outdated {
     NewModule(String),
     RemovedModule(String),
-    Setting { module: String, setting: String },
+    Setting {
+        module: String,
+        setting: String,
+    },
     File(String),
+    /// Only comments or spaces have changed in this file, but its code stands elsewhere.
+    Moved(String),
 }
 
 impl fmt::Display for Outdated {
@@ -40,6 +63,7 @@ impl fmt::Display for Outdated {
                 write!(f, "the setting `{setting}` of {module} has changed")
             }
             Self::File(path) => write!(f, "{path} has changed"),
+            Self::Moved(path) => write!(f, "the code in {path} has moved"),
         }
     }
 }
@@ -65,27 +89,67 @@ impl Provenance {
         let files = own
             .map(String::as_str)
             .chain([SOURCE])
-            .map(|path| (path.to_owned(), hash(path, module.common, roots)));
-        Self { settings: settings(module), files: files.collect() }
+            .map(|path| (path.to_owned(), text(path, module.common, roots).as_deref().map(hash)));
+        Self {
+            settings: settings(module),
+            files: files.collect(),
+            without_comments: BTreeMap::new(),
+            source: Some(module.common.path.clone()),
+        }
+    }
+
+    /// Adds what lets comments change in the package at `root`. That reads each file as tokens, which only
+    /// a result that is stored needs.
+    #[cfg(feature = "cli")]
+    pub(super) fn allow_comment_edits(&mut self, root: &Path) {
+        let source = self.source.take().unwrap_or_default();
+        let entry = |(path, built): (&String, &Option<String>)| {
+            let text = read(&root.join(if path == SOURCE { &source } else { path }))?;
+            let is_as_built = built.as_ref() == Some(&hash(&text));
+            Some((path.clone(), WithoutComments::of(&text).filter(|_| is_as_built)?))
+        };
+        self.without_comments = self.files.iter().filter_map(entry).collect();
     }
 
     /// The first difference between this and what is there now.
-    pub fn change(&self, module: ModuleUnits, roots: &Roots) -> Option<Outdated> {
+    pub fn change(
+        &self,
+        module: ModuleUnits,
+        roots: &Roots,
+        tolerance: Tolerance,
+    ) -> Option<Outdated> {
         if let Some(setting) = settings(module).symmetric_difference(&self.settings).next() {
             return Some(Outdated::Setting {
                 module: module.common.name.clone(),
                 setting: setting.clone(),
             });
         }
-        // A header beside the package is not published with it.
-        let differs = |(path, stored): &(&String, &Option<String>)| {
-            let now = hash(path, module.common, roots);
+        let may_move = match tolerance {
+            Tolerance::NothingMoved => false,
+            Tolerance::MovedUnlessLinesCount => {
+                self.without_comments.values().all(|file| !file.uses_line_macro)
+            }
+            Tolerance::Moved => true,
+        };
+        let change = |(path, stored): (&String, &Option<String>)| {
+            let text = text(path, module.common, roots);
+            // A header beside the package is not published with it.
+            let is_left_behind = text.is_none() && path.starts_with("../");
             // A missing folder stands for all the headers that were looked for in it.
             let is_new_folder = stored.is_none() && may_hold_header(&roots.absolute(path));
-            is_new_folder || (now != **stored && (now.is_some() || !path.starts_with("../")))
+            if !is_new_folder && (is_left_behind || text.as_deref().map(hash) == *stored) {
+                return None;
+            }
+            let name = if path == SOURCE { &module.common.path } else { path }.clone();
+            match self.without_comments.get(path).zip(text.as_deref().and_then(WithoutComments::of))
+            {
+                Some((then, now)) if then.tokens == now.tokens => {
+                    (!may_move && then.places != now.places).then_some(Outdated::Moved(name))
+                }
+                _ => Some(Outdated::File(name)),
+            }
         };
-        let (path, _) = self.files.iter().find(differs)?;
-        Some(Outdated::File(if path == SOURCE { &module.common.path } else { path }.clone()))
+        self.files.iter().find_map(change)
     }
 
     /// The places in the package where a header was looked for in vain.
@@ -116,12 +180,19 @@ fn may_hold_header(folder: &Path) -> bool {
     entries.any(|entry| entry.file_type().is_file() && !is_rusts(entry.path()))
 }
 
+fn text(path: &str, unit: &Unit, roots: &Roots) -> Option<Vec<u8>> {
+    read(&roots.absolute(if path == SOURCE { &unit.path } else { path }))
+}
+
 /// Git may change line endings in a checkout.
-fn hash(path: &str, unit: &Unit, roots: &Roots) -> Option<String> {
-    let mut bytes =
-        std::fs::read(roots.absolute(if path == SOURCE { &unit.path } else { path })).ok()?;
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = std::fs::read(path).ok()?;
     bytes.retain(|&byte| byte != b'\r');
-    Some(Digest::of_bytes(&bytes).short())
+    Some(bytes)
+}
+
+fn hash(text: &[u8]) -> String {
+    Digest::of_bytes(text).short()
 }
 
 /// Stored files hold these very words, so they cannot follow changes in the wording of messages.

@@ -34,7 +34,8 @@ impl Prebuilt {
         for image in images(&manifest) {
             replace(&dir.join(&image.file), &read(&image.file)?)?;
         }
-        let stored = PrebuiltFile { format: FORMAT, provenance, manifest };
+        let mut stored = PrebuiltFile { format: FORMAT, provenance, manifest };
+        stored.provenance.values_mut().for_each(|it| it.allow_comment_edits(root));
         replace(&path, &serde_json::to_vec_pretty(&stored).io_context("write", &path)?)?;
         for image in old.iter().flat_map(|old| images(&old.manifest)) {
             if images(&stored.manifest).all(|new| new.file != image.file) {

@@ -8,14 +8,32 @@ use crate::config::{CODE_VARS, Product, Unit};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::output::prebuilt::{self, Prebuilt};
-use crate::output::{CargoOutput, OutputModule, Provenance};
+use crate::output::{CargoOutput, OutputModule, Provenance, Tolerance};
 use crate::toolkit::{Flag, Location, TOOL_FLAG_VARS, VariableFlags};
 use cuda_model::manifest::{Manifest, Module};
 use std::fmt::Display;
 use std::path::Path;
 
+const SIGNATURES_ONLY_VAR: &str = "CUDA_BUILD_SIGNATURES_ONLY";
+
 /// In the order in which they are tried.
 const KINDS: [Prebuilt; 2] = [Prebuilt::Signatures, Prebuilt::Vendor];
+
+/// Which edits to comments a stored result of this `kind` may outlive.
+fn tolerance(kind: Prebuilt, signatures_only: bool) -> Tolerance {
+    match kind {
+        _ if signatures_only => Tolerance::Moved,
+        Prebuilt::Signatures => Tolerance::MovedUnlessLinesCount,
+        Prebuilt::Vendor => Tolerance::NothingMoved,
+    }
+}
+
+/// For a build from signatures that a `change` may have outdated. Nobody can tell without a toolkit.
+fn line_macro_warning(change: impl Display) -> String {
+    format!(
+        "{change}, and the sources use `__LINE__`; a signature that depends on it is as it was stored"
+    )
+}
 
 /// The variables that are set and ask for other code than a crate's authors built.
 fn source_build_variables(env: &Env, root: &Path) -> Result<Vec<&'static str>> {
@@ -44,10 +62,7 @@ impl Prebuilt {
 
 impl BuildContext<'_> {
     fn wants_signatures_only(&self) -> Result<bool> {
-        Ok(self
-            .env
-            .switch("CUDA_BUILD_SIGNATURES_ONLY")?
-            .unwrap_or(self.env.get("DOCS_RS").is_some()))
+        Ok(self.env.switch(SIGNATURES_ONLY_VAR)?.unwrap_or(self.env.get("DOCS_RS").is_some()))
     }
 
     /// Delivers the stored result for `units`, or gives `None` if they are to be built from source.
@@ -60,12 +75,18 @@ impl BuildContext<'_> {
         // The search has Cargo watch `PATH`, so it happens only where its result counts.
         let has_toolkit = || Location::find(&self.env).is_ok();
         let mut outdated = Vec::new();
+        let mut with_signatures = None;
         for kind in KINDS {
             let Some(stored) = kind.open(&self.roots.root)? else { continue };
             let path = kind.path(&self.roots.root);
             cargo.watch(&self.roots, &Inputs::default(), vec![path.clone()], &[])?;
             let variable = source_build_variables(&self.env, &self.roots.root)?.first().copied();
-            match stored.modules(units, &self.roots) {
+            let within = |tolerance| stored.modules(units, &self.roots, tolerance);
+            let modules = within(tolerance(kind, signatures_only));
+            if modules.is_ok() || within(Tolerance::Moved).is_ok() {
+                with_signatures.get_or_insert(kind);
+            }
+            match modules {
                 Err(change) => outdated.push((kind, self.out_of_date(kind, change))),
                 Ok(modules)
                     if signatures_only
@@ -75,6 +96,10 @@ impl BuildContext<'_> {
                         true => Some("no kernels were built, only their signatures; every launch will fail".to_owned()),
                         false => variable.map(|name| format!("{name} has no effect: there is no toolkit, so the vendored kernels are used")),
                     });
+                    if signatures_only {
+                        let moved = within(Tolerance::MovedUnlessLinesCount).err();
+                        warnings.extend(moved.map(line_macro_warning));
+                    }
                     warnings.iter().for_each(|warning| cargo.warn(warning));
                     return self.deliver(cargo, units, &modules, signatures_only).map(Some);
                 }
@@ -83,12 +108,15 @@ impl BuildContext<'_> {
         }
         outdated.retain(|(kind, _)| signatures_only || *kind == Prebuilt::Vendor || has_toolkit());
         match outdated.first() {
-            Some((_, why)) if signatures_only || !has_toolkit() => Err(Error::config(why)),
+            Some((_, why)) if signatures_only || !has_toolkit() => {
+                Err(self.naming_the_switch(Error::config(why), with_signatures))
+            }
             None if signatures_only => Err(Error::config(format!(
                 "a build without a toolkit needs the crate's signatures; run {} and commit its file",
                 Prebuilt::Signatures.command()
             ))),
             _ => {
+                self.require_toolkit(with_signatures)?;
                 warnings.extend(outdated.into_iter().map(|(_, why)| why));
                 Ok(None)
             }
@@ -107,14 +135,23 @@ impl BuildContext<'_> {
         }
         let signatures_only = self.wants_signatures_only()?;
         let mut outdated = Vec::new();
+        let mut with_signatures = None;
         for kind in KINDS {
             let Some(stored) = kind.open(&self.roots.root)? else { continue };
             cargo.watch(&self.roots, &Inputs::default(), vec![kind.path(&self.roots.root)], &[])?;
             let Some(library) = stored.library(name) else { continue };
             let units = self.declared_units(Product::Library)?;
-            match stored.up_to_date(library, &units, &self.roots) {
+            let within = |tolerance| stored.up_to_date(library, &units, &self.roots, tolerance);
+            // Vendored or not, only the signatures of a library are stored.
+            let library = within(tolerance(Prebuilt::Signatures, signatures_only));
+            if library.is_ok() || within(Tolerance::Moved).is_ok() {
+                with_signatures.get_or_insert(kind);
+            }
+            match library {
                 Err(change) => outdated.push(self.out_of_date(kind, change)),
                 Ok(stored) if signatures_only => {
+                    let moved = within(Tolerance::MovedUnlessLinesCount).err();
+                    warnings.extend(moved.map(line_macro_warning).inspect(|it| cargo.warn(it)));
                     self.watch_stored(cargo, &units, stored.provenance.values())?;
                     return cargo.write_library(&stored).map(Some);
                 }
@@ -136,6 +173,7 @@ impl BuildContext<'_> {
                 cargo.write(&[]).map(Some)
             }
             _ => {
+                self.require_toolkit(with_signatures)?;
                 warnings.extend(outdated);
                 Ok(None)
             }
@@ -144,7 +182,30 @@ impl BuildContext<'_> {
 
     fn out_of_date(&self, kind: Prebuilt, change: impl Display) -> String {
         let path = kind.path(&self.roots.root);
-        format!("{} is out of date: {change}. Run {}", path.display(), kind.command())
+        let why = format!("{} is out of date: {change}. Run {}", path.display(), kind.command());
+        match Location::find(&self.env) {
+            Ok(_) => why,
+            Err(_) => why + ", after `cargo kernels toolkit install` (no root or GPU needed)",
+        }
+    }
+
+    /// Fails if there is no toolkit, where a stored result `with_signatures` offers a way to go on without one.
+    fn require_toolkit(&self, with_signatures: Option<Prebuilt>) -> Result<()> {
+        let found = with_signatures.map(|_| Location::find(&self.env)).transpose();
+        found.map(drop).map_err(|error| self.naming_the_switch(error, with_signatures))
+    }
+
+    /// Adds to `error` how to use the stored result `with_signatures`, if there is one that is up to date.
+    fn naming_the_switch(&self, error: Error, with_signatures: Option<Prebuilt>) -> Error {
+        let Some(kind) = with_signatures else { return error };
+        let path = kind.path(&self.roots.root);
+        error.reworded(|message| {
+            format!(
+                "{message}. To compile without a toolkit, set {SIGNATURES_ONLY_VAR}=1: that uses the \
+                 signatures in {}, and builds no kernels",
+                path.display()
+            )
+        })
     }
 
     fn deliver(
