@@ -20,6 +20,7 @@ use proc_macro::TokenStream;
 /// | `static scale: f32;` | `scale::read` and `scale::write` for a variable |
 /// | `const TILE: usize;` | the value of a constant that `build.rs` exported |
 /// | `mod affine {}` | every kernel, type, variable and constant of the file, and `MODULE` |
+/// | `mod affine { use super::Params; }` | the same, with an existing type in place of the generated `Params` |
 ///
 /// | Option | Meaning |
 /// |---|---|

@@ -36,6 +36,7 @@ fn main() -> Result<()> {
             f.name("fixed/reduce").block_sizes("BLOCK_SIZE", [64, 192]).min_arch(80)
         })
         .file_with("kernels/linked.cu", |f| f.name("fixed/linked"))
+        .file("kernels/brush.cu")
         .file_with("kernels/counter.cu", |f| {
             f.name("fixed/counter").block_sizes("BLOCK_SIZE", [32, 64])
         })

@@ -84,7 +84,7 @@ pub struct InVariant<'a, T> {
     pub rust_type: TokenStream,
 }
 
-/// A struct or enum to generate.
+/// A struct or enum of a `mod`.
 pub struct TypeDefinition {
     pub ident: Ident,
     pub layout: &'static Layout,
@@ -94,12 +94,21 @@ pub struct TypeDefinition {
 /// The Rust side of a generated type's members, in the order of its layout.
 pub enum Members {
     Fields(Vec<GeneratedField>),
-    Enumerators { integer: TokenStream, names: Vec<Ident> },
+    Enumerators {
+        integer: TokenStream,
+        names: Vec<Ident>,
+    },
+    /// The body of the `mod` names a type for it, which must fit `cpp`: its layout, with what its pointers lead to.
+    Existing {
+        cpp: &'static Layout,
+    },
 }
 
 pub struct GeneratedField {
     pub ident: Ident,
     pub ty: TokenStream,
+    /// Whether it holds an existing type, of which zero may be no value.
+    pub holds_existing: bool,
 }
 
 /// A kernel of a `mod` that gets no wrapper.

@@ -1,5 +1,6 @@
 //! A `mod` with the declaration of every `extern "C"` function of a library.
 
+use super::comparison::{self, TypeComparison};
 use super::library::{BuiltLibrary, CppFunction};
 use crate::kernel::check::GeneratedTypes;
 use crate::kernel::expand::{HiddenBlock, allow, definition};
@@ -15,7 +16,7 @@ pub fn expand(declared: &DeclaredModule, library: Option<&BuiltLibrary>) -> Toke
     let DeclaredModule { head: ItemHead { attrs, vis, ident, .. }, content } = declared;
     let name = library.map_or("", |library| &library.name);
     let doc = format!("The `extern \"C\"` functions of the library `{name}`.");
-    let items = library.map(items);
+    let items = library.map(|library| items(declared, library));
     let allow = allow();
     quote! {
         #(#attrs)*
@@ -26,24 +27,27 @@ pub fn expand(declared: &DeclaredModule, library: Option<&BuiltLibrary>) -> Toke
     }
 }
 
-fn items(library: &BuiltLibrary) -> TokenStream {
+fn items(declared: &DeclaredModule, library: &BuiltLibrary) -> TokenStream {
     let functions = Vec::from_iter(library.launchers.iter().map(CppFunction::of));
     let pointees = functions.iter().flatten().flat_map(|function| {
         let of_params = function.ty.params.iter().flat_map(|param| &param.pointees);
         of_params.chain(&function.ty.result.pointees)
     });
-    let mut types = GeneratedTypes::with_pointees(pointees);
+    let mut types = GeneratedTypes::with_pointees(declared, pointees);
     // Functions choose their names first, so that a new type cannot rename one.
     let idents = Vec::from_iter(library.launchers.iter().map(|it| types.scope.claim(&it.name)));
     let mut declarations = TokenStream::new();
     let mut items = TokenStream::new();
+    let mut hidden = HiddenBlock::new(None);
     for (ident, function) in idents.iter().zip(&functions) {
         match function {
-            Ok(function) => declarations.extend(declaration(ident, *function, &mut types)),
+            Ok(function) => {
+                declarations.extend(declaration(ident, *function, &mut types));
+                check_call(ident, *function, &types, &mut hidden);
+            }
             Err(reason) => items.extend(uncallable(ident, &reason.to_string())),
         }
     }
-    let mut hidden = HiddenBlock::new(None);
     for generated in types.finish() {
         items.extend(definition::item(&generated, &mut hidden));
     }
@@ -76,6 +80,24 @@ fn declaration(
         #[doc = #doc]
         #[link_name = #symbol]
         pub fn #ident(#(#params),*) #(-> #result)*;
+    }
+}
+
+/// Checks `function` as in an `extern` block if it has an existing type by value. The same bytes are not
+/// enough there, since the types of the fields pick the registers.
+fn check_call(
+    ident: &Ident,
+    function: CppFunction<'_>,
+    types: &GeneratedTypes,
+    hidden: &mut HiddenBlock<'_>,
+) {
+    let params = function.ty.params.iter().map(|param| &param.ty);
+    if params.chain([&function.ty.result.ty]).any(|ty| types.holds_existing(LAYOUTS.of(ty))) {
+        let comparison = TypeComparison { function, strictness: quote!(SameCall) };
+        let imports = comparison::imports();
+        let found = comparison.types(ident, None);
+        let assertion = comparison.all(ident, hidden);
+        hidden.items.extend(quote!(const _: () = { #imports #found #assertion };));
     }
 }
 

@@ -16,9 +16,13 @@ pub struct LayoutCache(Mutex<Layouts>);
 type Layouts = HashMap<LayoutKey, &'static Layout, BuildHasherDefault<DefaultHasher>>;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct LayoutKey {
-    ty: Type,
-    pointees: Vec<Record>,
+enum LayoutKey {
+    Converted {
+        ty: Type,
+        pointees: Vec<Record>,
+    },
+    /// The addresses of a record's layout and of those of its pointees.
+    Linked(Vec<usize>),
 }
 
 impl LayoutCache {
@@ -35,13 +39,26 @@ impl LayoutCache {
 
     /// As [`of`](Self::of), with the records that pointers in the fields of `ty` lead to.
     pub fn with_pointees(&self, ty: &Type, pointees: &[Record]) -> &'static Layout {
-        let key = LayoutKey { ty: ty.clone(), pointees: pointees.to_vec() };
+        let key = LayoutKey::Converted { ty: ty.clone(), pointees: pointees.to_vec() };
         if let Some(known) = self.lock().get(&key) {
             return known;
         }
         // Converting asks for the layouts of the parts, so it cannot hold the lock.
         let layout = self.convert(ty, pointees);
         self.lock().entry(key).or_insert_with(|| Box::leak(Box::new(layout)))
+    }
+
+    /// `record` with the `pointees` that pointers in its fields may lead to. Any other layout stays as it is.
+    pub fn linked(&self, record: &'static Layout, pointees: &[&'static Layout]) -> &'static Layout {
+        let has_pointers = matches!(record, Layout::Record { .. }) && record.may_hold_address();
+        if !has_pointers || pointees.is_empty() {
+            return record;
+        }
+        let addresses =
+            [&record].into_iter().chain(pointees).map(|it| std::ptr::from_ref(*it).addr());
+        self.lock().entry(LayoutKey::Linked(addresses.collect())).or_insert_with(|| {
+            Box::leak(Box::new(Layout::Linked { record, pointees: pointees.to_vec().leak() }))
+        })
     }
 
     fn lock(&self) -> MutexGuard<'_, Layouts> {

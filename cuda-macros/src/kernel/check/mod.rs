@@ -5,6 +5,7 @@ mod builtin;
 mod cpp_params;
 mod declaration;
 mod elements;
+mod existing;
 mod module;
 mod overloads;
 pub mod parameters;
@@ -39,7 +40,7 @@ pub fn item<'a>(
             plan.wrappers.push(declaration::check(head, *signature, params, options, file, errors));
         }
         (DeclaredItem::Module(declared), _) => {
-            plan = file.map(module::check).unwrap_or_default();
+            plan = file.map(|file| module::check(&declared, file)).unwrap_or_default();
             plan.module = Some(declared);
         }
         (DeclaredItem::Static(head, ty), Some(file)) => {

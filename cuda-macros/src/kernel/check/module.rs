@@ -10,7 +10,7 @@ use crate::kernel::layouts::LAYOUTS;
 use crate::kernel::plan::{
     BindingPlan, InVariant, KernelInstance, PerVariant, UnboundKernel, Wrapper,
 };
-use crate::kernel::syntax::{ParamKind, WrapperParam};
+use crate::kernel::syntax::{DeclaredModule, ParamKind, WrapperParam};
 use crate::kernel::variant_macros::{macro_arguments, macro_parameters, with_macros};
 use cuda_model::layout::Layout;
 use cuda_model::manifest::Variant;
@@ -20,11 +20,11 @@ use quote::{format_ident, quote};
 use std::collections::BTreeMap;
 use syn::Generics;
 
-pub fn check(file: &KernelFile) -> BindingPlan<'_> {
+pub fn check<'a>(declared: &DeclaredModule, file: &'a KernelFile) -> BindingPlan<'a> {
     let variants = &file.module().variants;
     let groups = groups(file);
     let mut plan = BindingPlan::default();
-    let mut types = GeneratedTypes::new(file.module());
+    let mut types = GeneratedTypes::new(declared, file.module());
     let others = variants.iter().flat_map(|it| {
         it.globals.iter().map(|it| &it.name).chain(it.constants.iter().map(|it| &it.name))
     });

@@ -2,16 +2,18 @@
 
 use super::builtin::builtin;
 use super::elements::scalar_path;
+use super::existing;
 use crate::kernel::idents::NameScope;
 use crate::kernel::layouts::LAYOUTS;
 use crate::kernel::plan::{GeneratedField, Members, TypeDefinition};
+use crate::kernel::syntax::DeclaredModule;
 use cuda_model::layout::Layout;
 use cuda_model::manifest::Module;
 use cuda_model::names;
 use cuda_model::signature::{Record, Signature, Type};
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 /// The structs and enums that a `mod` needs, and the names that its items have taken.
 pub struct GeneratedTypes {
@@ -20,26 +22,34 @@ pub struct GeneratedTypes {
     definitions: Vec<TypeDefinition>,
     /// The structs that fields point to, by name. It is `None` where the name has several layouts, as
     /// one that depends on the block size does.
-    pointees: HashMap<String, Option<&'static Layout>>,
+    pointees: BTreeMap<String, Option<&'static Layout>>,
     /// Whether those structs get Rust types yet. They come last, so that they rename no other item.
     follows_pointers: bool,
+    /// The names that the user wrote in the `mod`. No type with one of them is generated.
+    existing: Vec<Ident>,
 }
 
 impl GeneratedTypes {
-    pub fn new(module: &Module) -> Self {
-        Self::with_pointees(module.variants.iter().flat_map(|variant| {
-            let params = variant.kernels.iter().flat_map(|kernel| match &kernel.signature {
-                Signature::Cpp(params) => &params[..],
-                _ => &[],
-            });
-            let of_globals = variant.globals.iter().flat_map(|global| &global.pointees);
-            params.flat_map(|param| &param.pointees).chain(of_globals)
-        }))
+    pub fn new(declared: &DeclaredModule, module: &Module) -> Self {
+        Self::with_pointees(
+            declared,
+            module.variants.iter().flat_map(|variant| {
+                let params = variant.kernels.iter().flat_map(|kernel| match &kernel.signature {
+                    Signature::Cpp(params) => &params[..],
+                    _ => &[],
+                });
+                let of_globals = variant.globals.iter().flat_map(|global| &global.pointees);
+                params.flat_map(|param| &param.pointees).chain(of_globals)
+            }),
+        )
     }
 
     /// For types whose fields point to these `records`.
-    pub fn with_pointees<'a>(records: impl Iterator<Item = &'a Record>) -> Self {
-        let mut pointees = HashMap::new();
+    pub fn with_pointees<'a>(
+        declared: &DeclaredModule,
+        records: impl Iterator<Item = &'a Record>,
+    ) -> Self {
+        let mut pointees = BTreeMap::new();
         for record in records {
             let layout = Some(LAYOUTS.of(&Type::Record(record.clone())));
             let known = pointees.entry(record.name.clone()).or_insert(layout);
@@ -52,6 +62,7 @@ impl GeneratedTypes {
             definitions: Vec::new(),
             pointees,
             follows_pointers: false,
+            existing: existing::names(declared),
         }
     }
 
@@ -90,7 +101,31 @@ impl GeneratedTypes {
             self.definitions[next].members = self.members(layout);
             next += 1;
         }
+        let pointees = Vec::from_iter(self.pointees.into_values().flatten());
+        for definition in &mut self.definitions {
+            if let Some(written) = self.existing.iter().find(|it| **it == definition.ident) {
+                // An error points at the user's name.
+                definition.ident = written.clone();
+                definition.members =
+                    Members::Existing { cpp: LAYOUTS.linked(definition.layout, &pointees) };
+            }
+        }
         self.definitions
+    }
+
+    /// Whether a value of `layout`, which [`rust`](Self::rust) has named, is or holds an existing type.
+    pub fn holds_existing(&self, layout: &Layout) -> bool {
+        let is_existing =
+            |it: &TypeDefinition| self.existing.contains(&it.ident) && it.layout == layout;
+        !self.existing.is_empty()
+            && match *layout {
+                _ if self.definitions.iter().any(is_existing) => true,
+                Layout::Array { of, .. } => self.holds_existing(of),
+                Layout::Record { fields, .. } => {
+                    fields.iter().any(|field| self.holds_existing(field.layout))
+                }
+                _ => false,
+            }
     }
 
     /// Once pointers are followed, replaces an opaque pointee with the struct of that name.
@@ -127,6 +162,7 @@ impl GeneratedTypes {
                 Members::Fields(Vec::from_iter(fields.iter().map(|it| GeneratedField {
                     ident: scope.claim(it.name),
                     ty: self.rust(it.layout, 0),
+                    holds_existing: self.holds_existing(it.layout),
                 })))
             }
             _ => Members::Fields(Vec::new()),

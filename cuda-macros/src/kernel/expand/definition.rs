@@ -8,11 +8,17 @@ use quote::{ToTokens, format_ident, quote};
 
 pub fn item(definition: &TypeDefinition, hidden: &mut HiddenBlock<'_>) -> TokenStream {
     let TypeDefinition { ident, layout, members } = definition;
+    let (cpp, before) = match members {
+        Members::Existing { cpp } => {
+            (cpp, format!("`{ident}` does not match the C++ type `{layout}`: "))
+        }
+        _ => (layout, format!("the Rust type for `{layout}` is laid out wrongly: ")),
+    };
     let assertion = hidden.assertion(&LayoutAssertion {
         rule: FitRule::Exact,
         rust: ident.to_token_stream(),
-        cpp: layout,
-        before: format!("the Rust type for `{layout}` is laid out wrongly: "),
+        cpp,
+        before,
         after: String::new(),
     });
     hidden.items.extend(assertion);
@@ -51,7 +57,7 @@ fn record(
         (end.next_multiple_of(align) != next)
             .then(|| quote!(#[doc = "Unused bytes."] pub #name: [::core::primitive::u8; #bytes],))
     };
-    for (&FieldLayout { name, offset, layout: own }, GeneratedField { ident, ty }) in
+    for (&FieldLayout { name, offset, layout: own }, GeneratedField { ident, ty, .. }) in
         fields.iter().zip(generated)
     {
         let padding = padding(end, offset, own.align().min(layout.align()));
@@ -64,16 +70,30 @@ fn record(
     let doc = format!("The C++ type `{layout}`.");
     let is_packed = fields.iter().any(|field| field.layout.align() > layout.align());
     let repr = if is_packed { quote!(packed(#align)) } else { quote!(align(#align)) };
+    let default = default(ident, generated);
     quote! {
         #[doc = #doc]
         #[derive(Clone, Copy, Debug, PartialEq, ::cuda_rt::DeviceRepr)]
         #[repr(C, #repr)]
         pub struct #ident { #body }
+        #default
+    }
+}
 
-        impl ::core::default::Default for #ident {
+/// All zeros, but for the fields that hold an existing type. If one of those has no default, the struct has none.
+fn default(ident: &Ident, fields: &[GeneratedField]) -> TokenStream {
+    let existing = fields.iter().filter(|field| field.holds_existing);
+    let types = existing.clone().map(|field| &field.ty);
+    let names = existing.map(|field| &field.ident);
+    quote! {
+        impl ::core::default::Default for #ident where #(for<'a> #types: ::core::default::Default),* {
             fn default() -> Self {
-                // Zero is a value of every type that a generated struct can hold.
-                unsafe { ::core::mem::zeroed() }
+                let __value = &mut ::core::mem::MaybeUninit::<Self>::zeroed();
+                // Zero is a value of every other type that a generated struct can hold.
+                unsafe {
+                    #((&raw mut (*__value.as_mut_ptr()).#names).write_unaligned(::core::default::Default::default());)*
+                    __value.assume_init()
+                }
             }
         }
     }

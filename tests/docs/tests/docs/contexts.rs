@@ -140,13 +140,24 @@ mod fragments {
     #[kernel("kernels/affine.cu")]
     mod affine {}
 
+    mod existing_types {
+        // In a function, `super` in the block means this module.
+        #[cuda_rt::kernel("kernels/paint.cu")]
+        mod paint {}
+
+        fn block() {
+            use cuda_rt::kernel;
+            signatures_3!();
+        }
+    }
+
     fn signatures(stream: Stream, dtype: &str, x: Floats, mut y: Floats, n: usize) -> Result {
         signatures_1!();
         signatures_2!();
-        signatures_3!();
         signatures_4!();
         signatures_5!();
         signatures_6!();
+        signatures_7!();
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod allocations;
 mod capture;
 mod contracts;
 mod driver;
+mod existing_types;
 mod foreign;
 mod handovers;
 mod launches;

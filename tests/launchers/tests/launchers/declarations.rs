@@ -144,3 +144,22 @@ fn arrays_stand_for_their_elements_and_integers_for_small_floats() {
         assert_eq!(loose::bits_of(&[0x1000], 0x234), 0x1234);
     }
 }
+
+#[test]
+fn a_mod_takes_existing_types() {
+    #[launcher("host")]
+    mod second {
+        use super::ffi::{Mode, Range};
+        pub type Wide = super::ffi::Wide;
+
+        #[derive(Clone, Copy, cuda_rt::DeviceRepr)]
+        #[repr(C)]
+        pub struct Scale(pub f32, pub i32);
+    }
+    let range = ffi::Range { start: 2, end: 7 };
+    unsafe {
+        assert_eq!(ffi::length(&second::widened(range, ffi::Mode::MODE_ADD)), 6);
+        assert_eq!(ffi::doubled(second::doubled(ffi::Wide { values: [1.5; 5] })).values, [6.0; 5]);
+        assert_eq!(second::scaled(second::Scale(1.5, 1), 2.0), 4.0);
+    }
+}
