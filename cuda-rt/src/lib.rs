@@ -24,6 +24,8 @@ mod launch;
 mod launcher;
 mod memory;
 mod number;
+#[cfg(feature = "nvrtc")]
+mod nvrtc;
 mod program;
 mod repr;
 mod switches;
@@ -52,6 +54,8 @@ pub use memory::{
     Buffer, DevicePtr, HasLen, NonNullArg, Nullable, Pinned, Ptr, PtrMut, View, ViewMut,
 };
 pub use number::Integer;
+#[cfg(feature = "nvrtc")]
+pub use nvrtc::{CacheUse, Compilation, CudaSource};
 pub use program::{Program, ProgramKernel};
 pub use repr::{DeviceRepr, Pointee, Void};
 pub use tune::{Outputs, Tuner};

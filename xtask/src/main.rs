@@ -64,6 +64,7 @@ fn main() -> Result<()> {
         }
         Task::Test { .. } => {
             ensure_toolkit()?;
+            ensure_libraries("nvrtc")?;
             if std::env::var_os("CUBLAS_TESTS").is_some() {
                 ensure_libraries("cublas")?;
             }

@@ -10,6 +10,7 @@ mod bystanders;
 mod copies;
 mod launchers;
 mod launches;
+mod nvrtc;
 mod pipelines;
 mod race;
 mod replay;
@@ -22,7 +23,7 @@ use anyhow::{Context, Result};
 
 type Case = (&'static str, fn() -> Result<()>);
 
-const CASES: [Case; 9] = [
+const CASES: [Case; 10] = [
     ("launches", launches::run),
     ("launchers", launchers::run),
     ("replay", replay::run),
@@ -32,6 +33,7 @@ const CASES: [Case; 9] = [
     ("pipelines", pipelines::run),
     ("bystanders", bystanders::run),
     ("sharing", sharing::run),
+    ("nvrtc", nvrtc::run),
 ];
 
 fn main() -> Result<()> {

@@ -52,6 +52,31 @@ impl Symbol {
         Self { mangled: mangled.to_owned(), name, parameters }
     }
 
+    /// Gives an `extern "C"` kernel the parameter `list` that its mangled name would have.
+    pub fn set_parameters(&mut self, list: &str) {
+        self.parameters = Some(list.to_owned());
+    }
+
+    /// The parameters that its mangling gives it, once they agree with the `storage` that its code declares.
+    ///
+    /// # Errors
+    /// If it has no mangling, or a parameter's name does not tell how it is passed.
+    pub fn inferred_signature(&self, storage: &[ptx::Param]) -> Result<Vec<Param>, SignatureError> {
+        let unknown = |spelling| SignatureError::NotInferred(self.name.clone(), spelling);
+        let mut types = self.mangled_types().ok_or_else(|| unknown(None))?;
+        types.retain(|(spelling, _)| !matches!(*spelling, "" | "void"));
+        if types.len() != storage.len() {
+            return Err(unknown(None));
+        }
+        let param = |((spelling, ty), stored): ((&str, Option<Type>), _)| {
+            let ty =
+                ty.or_else(|| pointer_to_class(spelling)).filter(|ty| is_stored_as(ty, stored));
+            let ty = ty.ok_or_else(|| unknown(Some(spelling.to_owned())))?;
+            Ok(Param { name: None, spelling: spelling.to_owned(), ty, pointees: Vec::new() })
+        };
+        types.into_iter().zip(storage).map(param).collect()
+    }
+
     /// The parameters that `prototype` gives it, once they agree with its mangling and with the
     /// `storage` that its code declares.
     ///
@@ -152,6 +177,14 @@ pub fn pick(symbols: &[Symbol], name: Option<&str>) -> Result<usize, PickError> 
             all: symbols.iter().map(|it| it.name.clone()).collect(),
         }),
     }
+}
+
+/// The type of a demangled pointer such as `ns::Tile<4> const*`, whose pointee no prototype could name.
+fn pointer_to_class(spelling: &str) -> Option<Type> {
+    let pointee = spelling.strip_suffix('*')?;
+    let class = pointee.strip_suffix(" const");
+    let to = Box::new(Type::Opaque(class.unwrap_or(pointee).to_owned()));
+    Some(Type::Pointer { to, to_const: class.is_some() })
 }
 
 fn is_stored_as(ty: &Type, stored: &ptx::Param) -> bool {

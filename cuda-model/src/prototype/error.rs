@@ -52,6 +52,8 @@ pub enum SignatureError {
     Ambiguous(String),
     /// The source has no kernel of this name.
     NotInSource(String),
+    /// The compiler does not tell the parameters of the kernel with this name, or of the one with this type.
+    NotInferred(String, Option<String>),
 }
 
 impl fmt::Display for SignatureError {
@@ -68,6 +70,14 @@ impl fmt::Display for SignatureError {
                 f,
                 "the source has no `__global__` function `{name}`; if a macro makes it, give a prototype"
             ),
+            Self::NotInferred(name, None) => {
+                write!(f, "the parameters of `{name}` are not known; give a prototype")
+            }
+            Self::NotInferred(name, Some(ty)) => write!(
+                f,
+                "`{name}` takes a `{ty}`, whose layout is not known; for an enum or a typedef \
+                 give a prototype, and pass a struct by pointer"
+            ),
         }
     }
 }
@@ -77,7 +87,7 @@ impl std::error::Error for SignatureError {
         match self {
             Self::Unreadable(_, error) => Some(error),
             Self::Disagrees(_, _, how) => Some(how),
-            Self::Ambiguous(_) | Self::NotInSource(_) => None,
+            Self::Ambiguous(_) | Self::NotInSource(_) | Self::NotInferred(..) => None,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Code that is loaded at run time.
 
+#[cfg(feature = "nvrtc")]
+mod compile;
 mod container;
 
 use crate::context::{AsStream, Device, Stream, drop_postponed};
@@ -10,8 +12,9 @@ use crate::repr::DeviceRepr;
 use container::Container;
 use cuda_model::layout::LayoutCache;
 use cuda_model::prototype::{self, Prototype, Symbol};
-use cuda_model::{Resources, ptx};
+use cuda_model::{Resources, names, ptx};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::fmt;
 use std::path::Path;
@@ -39,8 +42,12 @@ static LAYOUTS: LayoutCache = LayoutCache::new();
 pub struct Program {
     module: Arc<LoadedModule>,
     symbols: Vec<Symbol>,
-    /// Where it is PTX: the entry for each symbol.
+    /// Where its PTX is known: the entry for each symbol.
     entries: Option<Vec<ptx::Entry>>,
+    /// The symbol of each kernel that was instantiated at run time, by the user's name for it.
+    instances: BTreeMap<String, String>,
+    #[cfg(feature = "nvrtc")]
+    compilation: Option<crate::nvrtc::Compilation>,
 }
 
 /// A kernel of a [`Program`], with the parameters that its prototype gave it.
@@ -75,7 +82,6 @@ impl Program {
     }
 
     unsafe fn named(device: Device, code: &[u8], name: &str) -> Result<Self> {
-        drop_postponed();
         let (code, outline) = match container::identify(code, name)? {
             Container::Ptx(text, outline) => (Cow::Owned(text), Some(outline)),
             Container::Binary => (Cow::Borrowed(code), None),
@@ -83,13 +89,26 @@ impl Program {
         let origin = outline
             .as_ref()
             .map_or("compiled".to_owned(), |it| format!("PTX {} (sm_{})", it.version, it.target));
+        // SAFETY: the caller's duty is the same.
+        unsafe { Self::with_outline(device, &code, outline, name, &origin) }
+    }
+
+    /// Loads `code`, which is PTX or a whole binary as a toolkit wrote it. `outline` is that of its PTX.
+    unsafe fn with_outline(
+        device: Device,
+        code: &[u8],
+        outline: Option<ptx::Module>,
+        name: &str,
+        origin: &str,
+    ) -> Result<Self> {
+        drop_postponed();
         let has_variables = outline.as_ref().is_none_or(|it| !it.variables.is_empty());
         // Headers are read in place, so they must be aligned; the spare word ends a text.
         let mut words = vec![0u64; code.len() / 8 + 1];
         // SAFETY: `words` is longer than `code`, which is PTX or a binary that the caller vouches for.
         let module = unsafe {
             words.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(code.as_ptr(), code.len());
-            LoadedModule::new(device, words.as_ptr().cast(), has_variables, name, &origin)?
+            LoadedModule::new(device, words.as_ptr().cast(), has_variables, name, origin)?
                 .owning(words)
         };
         let entries = outline.map(|outline| outline.entries);
@@ -97,7 +116,14 @@ impl Program {
             Some(entries) => entries.iter().map(|entry| Symbol::new(&entry.name)).collect(),
             None => module.symbols()?.iter().map(|symbol| Symbol::new(symbol)).collect(),
         };
-        Ok(Self { module: Arc::new(module), symbols, entries })
+        Ok(Self {
+            module: Arc::new(module),
+            symbols,
+            entries,
+            instances: BTreeMap::new(),
+            #[cfg(feature = "nvrtc")]
+            compilation: None,
+        })
     }
 
     /// The C++ names of its kernels.
@@ -114,7 +140,19 @@ impl Program {
         name: impl Into<Option<&'a str>>,
         prototype: impl Into<Prototype<'a>>,
     ) -> Result<ProgramKernel> {
-        let index = prototype::pick(&self.symbols, name.into())
+        self.bind(name.into(), Some(prototype.into()))
+    }
+
+    /// As [`kernel`](Self::kernel), with the parameters that the compiler gave it. Those are known for a
+    /// mangled name, and for an `extern "C"` kernel of a program that was compiled at run time.
+    pub fn inferred_kernel<'a>(&self, name: impl Into<Option<&'a str>>) -> Result<ProgramKernel> {
+        self.bind(name.into(), None)
+    }
+
+    fn bind(&self, name: Option<&str>, prototype: Option<Prototype<'_>>) -> Result<ProgramKernel> {
+        let wanted = name.map(names::compact);
+        let instance = self.instances.iter().find(|(it, _)| Some(names::compact(it)) == wanted);
+        let index = prototype::pick(&self.symbols, instance.map(|(_, symbol)| &**symbol).or(name))
             .map_err(|problem| Error::Name { problem: problem.to_string() })?;
         let symbol = &self.symbols[index];
         let entry = self.entries.as_ref().map(|entries| &entries[index]);
@@ -124,9 +162,11 @@ impl Program {
             Some(entry) => entry.params.clone(),
             None => self.module.parameter_sizes(&mangled)?.into_iter().map(untyped).collect(),
         };
-        let params = symbol
-            .signature(prototype.into(), &storage)
-            .map_err(|problem| Error::Program { problem: problem.to_string() })?;
+        let params = match prototype {
+            Some(prototype) => symbol.signature(prototype, &storage),
+            None => symbol.inferred_signature(&storage),
+        };
+        let params = params.map_err(|problem| Error::Program { problem: problem.to_string() })?;
         let parameters = params
             .iter()
             .map(|it| Parameter { declaration: it.to_string().into(), layout: LAYOUTS.of(&it.ty) });

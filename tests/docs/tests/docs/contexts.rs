@@ -110,6 +110,12 @@ mod fragments {
         Ok(())
     }
 
+    fn nvrtc(device: Device, stream: Stream, mut y: Floats, n: usize) -> Result {
+        use cuda_rt::CudaSource;
+        nvrtc_1!();
+        Ok(())
+    }
+
     fn ptx(device: Device, stream: Stream, x: Floats, mut y: Floats, n: usize) -> Result {
         ptx_1!();
         ptx_2!();

@@ -13,6 +13,7 @@ mod handovers;
 mod launches;
 mod memory;
 mod modern;
+mod nvrtc;
 mod packages;
 mod pinned;
 mod pool;

@@ -22,6 +22,7 @@ const LAST_DEFAULT_STREAM: usize = 2;
 const INVALID_VALUE: u32 = 1;
 const INVALID_CONTEXT: u32 = 201;
 const CAPTURE_UNSUPPORTED: u32 = 900;
+const NOT_SUPPORTED: u32 = 801;
 const NOT_READY: u32 = 600;
 const INVALID_CLUSTER_SIZE: u32 = 912;
 const RELAXED: u32 = 2;
@@ -98,6 +99,12 @@ macro_rules! driver {
 mod capture;
 mod launch;
 mod memory;
+
+/// NVRTC asks for the driver's cache with this, and crashes if the function is missing.
+#[unsafe(no_mangle)]
+extern "system" fn cuGetExportTable(_table: *mut *const c_void, _id: *const c_void) -> u32 {
+    NOT_SUPPORTED
+}
 
 fn is_captured(stream: usize) -> bool {
     CAPTURING.with_borrow(|streams| streams.contains(&stream))
