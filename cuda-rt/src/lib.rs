@@ -24,6 +24,8 @@ mod launch;
 mod launcher;
 mod memory;
 mod number;
+#[cfg(feature = "nvrtc")]
+mod nvrtc;
 mod program;
 mod repr;
 mod switches;
@@ -55,6 +57,8 @@ pub use memory::{
     View2d, ViewMut, ViewMut2d,
 };
 pub use number::Integer;
+#[cfg(feature = "nvrtc")]
+pub use nvrtc::{CacheUse, Compilation, CudaSource};
 pub use program::{Program, ProgramKernel};
 pub use repr::{DeviceRepr, Pointee, Void};
 pub use tune::{Outputs, Tuner};

@@ -13,6 +13,7 @@ mod foreign;
 mod images;
 mod launchers;
 mod launches;
+mod nvrtc;
 mod pipelines;
 mod race;
 mod replay;
@@ -25,7 +26,7 @@ use anyhow::{Context, Result};
 
 type Case = (&'static str, fn() -> Result<()>);
 
-const CASES: [Case; 12] = [
+const CASES: [Case; 13] = [
     ("launches", launches::run),
     ("launchers", launchers::run),
     ("replay", replay::run),
@@ -38,6 +39,7 @@ const CASES: [Case; 12] = [
     ("images", images::run),
     ("awaiting", awaiting::run),
     ("sharing", sharing::run),
+    ("nvrtc", nvrtc::run),
 ];
 
 fn main() -> Result<()> {

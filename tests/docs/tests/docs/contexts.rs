@@ -33,7 +33,8 @@ mod fragments {
     use cuda_rt::types::TensorMap;
     use cuda_rt::{Buffer, Built, Device, DevicePtr, DeviceRepr, Launch, Program, RawStream};
     use cuda_rt::{Replay, Stream, Tuner, args, kernel};
-    use cudarc::driver::{CudaSlice, CudaStream};
+    use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
+    use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
     use std::sync::Arc;
 
     type Floats = Buffer<f32>;
@@ -50,18 +51,51 @@ mod fragments {
         Ok(())
     }
 
-    fn interop(stream: Arc<CudaStream>, input: CudaSlice<f32>, weight: CudaSlice<f32>) -> Result {
-        #[kernel("kernels/rms_norm.cu", block = 256, unsafe(
-            launch = Launch::grid(rows),
-            requires(rows * columns <= x.len(), rows * columns <= y.len(), columns <= w.len()),
-        ))]
-        fn rms_norm(x: &[f32], w: &[f32], y: &mut [f32], rows: usize, columns: usize, eps: f32);
+    #[kernel("kernels/rms_norm.cu", block = 256, unsafe(
+        launch = Launch::grid(rows),
+        requires(rows * columns <= x.len(), rows * columns <= y.len(), columns <= w.len()),
+    ))]
+    fn rms_norm(x: &[f32], w: &[f32], y: &mut [f32], rows: usize, columns: usize, eps: f32);
 
+    fn interop(stream: Arc<CudaStream>, input: CudaSlice<f32>, weight: CudaSlice<f32>) -> Result {
         let start = 0;
         let end = 6;
         let rows = 2;
         let columns = 3;
         interop_1!();
+        Ok(())
+    }
+
+    fn cublas(config: GemmConfig<f32>, a: Floats, b: Floats, mut c: Floats) -> Result {
+        interop_2!();
+        Ok(())
+    }
+
+    fn loans(stream: Stream, x: Floats, mut y: Floats) -> Result {
+        unsafe fn their_function(x: *const f32, y: *mut f32, stream: *mut std::ffi::c_void) {}
+
+        interop_3!();
+        Ok(())
+    }
+
+    fn raw_views(stream: RawStream, data_ptr: u64, weight: Floats, mut y: Floats) -> Result {
+        let numel = 6;
+        let rows = 2;
+        let columns = 3;
+        interop_4!();
+        Ok(())
+    }
+
+    fn images(stream: Stream, pixels: Vec<u8>, x: Floats, mut y: Floats) -> Result {
+        use cuda_rt::{Sampler, Surface, Texture};
+
+        images_1!();
+        images_2!();
+        Ok(())
+    }
+
+    async fn awaiting(stream: Stream, x: Floats, mut y: Floats) -> Result {
+        launching_3!();
         Ok(())
     }
 
@@ -77,7 +111,7 @@ mod fragments {
 
     #[allow(clippy::unnecessary_operation)] // The braces around a block are not on the page.
     fn raw_handles(handle: *mut std::ffi::c_void, n: i32, x: u64, y: u64) -> Result {
-        interop_2!();
+        interop_5!();
         Ok(())
     }
 
@@ -110,6 +144,12 @@ mod fragments {
         Ok(())
     }
 
+    fn nvrtc(device: Device, stream: Stream, mut y: Floats, n: usize) -> Result {
+        use cuda_rt::CudaSource;
+        nvrtc_1!();
+        Ok(())
+    }
+
     fn ptx(device: Device, stream: Stream, x: Floats, mut y: Floats, n: usize) -> Result {
         ptx_1!();
         ptx_2!();
@@ -121,10 +161,21 @@ mod fragments {
     }
 
     fn replay(stream: Stream, tokens: u32, layers: Vec<Layer>, mut state: Floats) -> Result {
-        #[kernel("kernels/others.cu", unsafe(launch = Launch::threads(1)))]
-        fn attention(position: u32, weights: &[f32], state: &mut [f32]);
-
         replay_1!();
+        Ok(())
+    }
+
+    #[kernel("kernels/others.cu", unsafe(launch = Launch::threads(1)))]
+    fn attention(position: u32, weights: &[f32], state: &mut [f32]);
+
+    fn foreign_replay(
+        stream: Arc<CudaStream>,
+        layers: Vec<CudaSlice<f32>>,
+        mut state: CudaSlice<f32>,
+    ) -> Result {
+        let mut replay = Replay::new();
+        let position = 0;
+        replay_2!();
         Ok(())
     }
 
@@ -140,13 +191,24 @@ mod fragments {
     #[kernel("kernels/affine.cu")]
     mod affine {}
 
+    mod existing_types {
+        // In a function, `super` in the block means this module.
+        #[cuda_rt::kernel("kernels/paint.cu")]
+        mod paint {}
+
+        fn block() {
+            use cuda_rt::kernel;
+            signatures_3!();
+        }
+    }
+
     fn signatures(stream: Stream, dtype: &str, x: Floats, mut y: Floats, n: usize) -> Result {
         signatures_1!();
         signatures_2!();
-        signatures_3!();
         signatures_4!();
         signatures_5!();
         signatures_6!();
+        signatures_7!();
         Ok(())
     }
 
