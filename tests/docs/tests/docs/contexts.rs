@@ -32,7 +32,7 @@ mod fragments {
     use super::Result;
     use cuda_rt::types::TensorMap;
     use cuda_rt::{Buffer, Built, Device, DevicePtr, DeviceRepr, Launch, Program, RawStream};
-    use cuda_rt::{Replay, Stream, Tuner, args, kernel};
+    use cuda_rt::{RawView, Replay, Stream, Tuner, args, kernel};
     use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
     use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
     use std::sync::Arc;
