@@ -72,7 +72,7 @@ pub mod __private {
         Variable, VariantSpec,
     };
     pub use crate::launcher::{Failure, Launcher, TakeFailure, host_types};
-    pub use crate::memory::{ArgGuard, ArgLen};
+    pub use crate::memory::{ArgGuard, ArgLen, ArgSize};
     pub use crate::number::{Number, Truth};
     pub use crate::repr::{by_value, is_valid_at, pointee_layout};
     pub use crate::testing::process::GpuTest;

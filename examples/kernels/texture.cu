@@ -9,5 +9,5 @@ __global__ void blur(cudaTextureObject_t image, cudaSurfaceObject_t blurred, uns
     float sum = 0;
     for (float dy = -1; dy <= 1; dy++)
         for (float dx = -1; dx <= 1; dx++) sum += tex2D<float>(image, x + dx, y + dy);
-    surf2Dwrite(sum / 9, blurred, x * sizeof(float), y, cudaBoundaryModeZero);
+    surf2Dwrite(sum / 9, blurred, x * sizeof(float), y);
 }

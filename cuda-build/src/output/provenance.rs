@@ -128,6 +128,7 @@ impl Provenance {
             Tolerance::NothingMoved => false,
             Tolerance::MovedUnlessLinesCount => {
                 self.without_comments.values().all(|file| !file.uses_line_macro)
+                    && !self.settings.iter().any(|setting| setting.contains("__LINE__"))
             }
             Tolerance::Moved => true,
         };

@@ -12,9 +12,12 @@ pub(super) struct WithoutComments {
     pub tokens: String,
     /// The hash of each token's line and column, which `assert` and `-lineinfo` put into kernels.
     pub places: String,
-    /// Whether the file names `__LINE__`, through which even a signature can depend on a place.
+    /// Whether the file names `__LINE__` or its kin, through which even a signature can depend on a place.
     pub uses_line_macro: bool,
 }
+
+const POSITION_NAMES: [&[u8]; 4] =
+    [b"__LINE__", b"__builtin_LINE", b"__builtin_COLUMN", b"source_location"];
 
 impl WithoutComments {
     /// `text` has no carriage returns. Gives `None` where compilers could disagree with the lexer on what a comment is.
@@ -71,7 +74,7 @@ impl WithoutComments {
         Some(Self {
             tokens: Digest::of_bytes(&tokens).short(),
             places: Digest::of_bytes(&places).short(),
-            uses_line_macro: lexed.iter().any(|token| spelling(token) == b"__LINE__"),
+            uses_line_macro: lexed.iter().any(|token| POSITION_NAMES.contains(&spelling(token))),
         })
     }
 }
@@ -120,6 +123,7 @@ mod tests {
             assert_eq!(moved.tokens, plain.tokens);
             assert_ne!(moved.places, plain.places);
         }
+        assert!(of("char a[__builtin_LINE()];").unwrap().uses_line_macro);
         assert!(of("char a[__LINE__];").unwrap().uses_line_macro && !plain.uses_line_macro);
     }
 

@@ -179,7 +179,10 @@ impl Device {
 
     /// Hands the driver the launches that replays hold back, on every stream.
     pub(crate) fn flush(self) -> Result<()> {
-        self.queues().chain(foreign_replay()).try_for_each(Queue::flush)
+        // Only its own thread can reach a per-thread stream.
+        let stand_ins = self.0.for_foreign_replays.iter();
+        let stand_ins = stand_ins.filter(|it| it.handle.0.addr() != sys::PER_THREAD_STREAM);
+        self.queues().chain(stand_ins).chain(foreign_replay()).try_for_each(Queue::flush)
     }
 
     /// Releases what had to wait for a moment at which the thread blocks anyway.

@@ -24,7 +24,8 @@ mod wait;
 
 pub(crate) use call::{LaunchCall, LaunchMode, Shape};
 pub use completion::Completion;
-pub(crate) use current::CurrentContext;
+use current::CurrentContext;
+pub(crate) use current::HeldContext;
 pub use device::{Device, MemoryInfo};
 pub use event::Event;
 pub(crate) use event::Timing;

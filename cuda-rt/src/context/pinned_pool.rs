@@ -58,13 +58,17 @@ impl PinnedPool {
 }
 
 impl Device {
-    /// At least `bytes` of page-locked memory, with any contents.
-    pub(crate) fn allocate_pinned(self, bytes: usize) -> Result<PinnedBlock> {
+    /// At least `bytes` of page-locked memory, with any contents. Freeing some to make room waits for the
+    /// whole GPU, so without `may_block` that is only done while this crate's streams are idle.
+    pub(crate) fn allocate_pinned(self, bytes: usize, may_block: bool) -> Result<PinnedBlock> {
         let bytes = bytes.max(1).next_multiple_of(PAGE_BYTES);
         if let Some(block) = self.pinned_pool().take_fitting(bytes) {
             return Ok(PinnedBlock { last_copy: None, ..block });
         }
-        self.free_pinned_down_to(MOST_KEPT_BYTES)?;
+        match may_block {
+            true => self.free_pinned_down_to(MOST_KEPT_BYTES)?,
+            false => self.free_excess_pinned_if_idle(),
+        }
         // SAFETY: the call only stores an address.
         let allocate = || self.enter(|| unsafe { query!(cuMemHostAlloc(bytes, 0)) });
         let start = allocate().or_else(|error| {

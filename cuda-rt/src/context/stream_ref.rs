@@ -76,9 +76,11 @@ impl StreamRef<'_> {
     /// As `foreign`.
     #[inline]
     pub(crate) unsafe fn from_user(device: Device, handle: sys::Handle) -> Self {
-        let queue = device.adopted_queue(handle);
         let is_this = |it: &&Queue| it.handle == handle && it.device == device;
-        let replay_queue = queue.or_else(|| foreign_replay().filter(is_this));
+        // A run keeps its queue, also if another thread adopts the stream meanwhile.
+        let stand_in = foreign_replay().filter(is_this);
+        let queue = device.adopted_queue(handle).filter(|_| stand_in.is_none());
+        let replay_queue = stand_in.or(queue);
         // SAFETY: the caller's duty is the same.
         Self { queue, replay_queue, ..unsafe { Self::foreign(device, handle) } }
     }

@@ -10,22 +10,22 @@ use crate::error::Result;
 use crate::memory::{Address, Buffer, View, ViewMut};
 use crate::repr::DeviceRepr;
 use crate::sync::lock;
-use cudarc::driver::sys::CUresult;
-use cudarc::driver::{
-    CudaContext, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop,
-};
+use cudarc::driver::{CudaContext, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 use std::sync::{Arc, Mutex};
+
+/// The streams that [`default_stream`] has given out.
+static DEFAULT_STREAMS: AppendOnlyList<Arc<CudaStream>> = AppendOnlyList::new();
 
 /// A stream on `device`. cudarc asks memory for one to learn its context.
 fn default_stream(device: Device) -> &'static Arc<CudaStream> {
-    static STREAMS: AppendOnlyList<Arc<CudaStream>> = AppendOnlyList::new();
     static OPENING: Mutex<()> = Mutex::new(());
     let _alone = lock(&OPENING);
     let open = || {
         let context = CudaContext::new(device.ordinal()).expect("this context is open already");
-        STREAMS.push(context.default_stream())
+        DEFAULT_STREAMS.push(context.default_stream())
     };
-    STREAMS.iter().find(|it| it.context().ordinal() == device.ordinal()).unwrap_or_else(open)
+    let is_wanted = |it: &&Arc<CudaStream>| it.context().ordinal() == device.ordinal();
+    DEFAULT_STREAMS.iter().find(is_wanted).unwrap_or_else(open)
 }
 
 /// Puts `stream` behind the uses that conflict with one of `memory`, and says whether the thread must wait for it.
@@ -35,16 +35,18 @@ fn order(mut memory: impl Address, stream: &StreamRef<'_>) -> Result<bool> {
     Ok(stream.queue.is_none() && !stream.is_capturing()?)
 }
 
-/// The guard for a use of `memory` on `stream`. The caller takes its address with `as_ptr`, after which
-/// a wait for the memory covers all the work of that stream.
-fn lend(memory: impl Address, stream: &CudaStream) -> SyncOnDrop<'_> {
-    let must_wait = stream.stream_ref().and_then(|it| order(memory, &it)).unwrap_or_else(|_| {
-        // As with a failed wait for one of its own slices, cudarc's next call returns this.
-        stream.context().record_err::<()>(Err(DriverError(CUresult::CUDA_ERROR_ILLEGAL_STATE)));
-        true
-    });
-    SyncOnDrop::Sync(must_wait.then_some(stream))
+/// The guard for a use of `memory` on `stream`, unless that cannot be ordered.
+fn lend(memory: impl Address, stream: &CudaStream) -> Option<SyncOnDrop<'_>> {
+    // cudarc names such a stream in a copy between GPUs, which it then queues on another.
+    if DEFAULT_STREAMS.iter().any(|it| std::ptr::eq(&**it, stream)) {
+        return None;
+    }
+    let must_wait = order(memory, &stream.stream_ref().ok()?).ok()?;
+    Some(SyncOnDrop::Sync(must_wait.then_some(stream)))
 }
+
+/// cudarc's traits cannot return an error, and it makes its call in any case. With this address, that fails.
+const REFUSED: (u64, SyncOnDrop<'static>) = (0, SyncOnDrop::Sync(None));
 
 macro_rules! slices {
     (const $($ty:ty),*) => {$(
@@ -60,16 +62,16 @@ macro_rules! slices {
 
         impl<T: DeviceRepr> DevicePtr<T> for $ty {
             fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-                let guard = lend(self, stream);
-                (self.as_ptr().as_raw(), guard)
+                const { assert!(T::ALWAYS_VALID, "cudarc would read these without checking them; `cast` the view to integers") };
+                // After `as_ptr`, a wait for the memory covers all the work of that stream.
+                lend(self, stream).map_or(REFUSED, |guard| (self.as_ptr().as_raw(), guard))
             }
         }
     )*};
     (mut $($ty:ty),*) => {$(
         impl<T: DeviceRepr> DevicePtrMut<T> for $ty {
             fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
-                let guard = lend(&mut *self, stream);
-                (self.as_ptr().as_raw(), guard)
+                lend(&mut *self, stream).map_or(REFUSED, |guard| (self.as_ptr().as_raw(), guard))
             }
         }
     )*};

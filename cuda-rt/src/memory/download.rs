@@ -25,7 +25,7 @@ impl Stream {
         let from = from.into();
         let start = || {
             // SAFETY: the download writes all of it, and it is dropped if that fails.
-            let mut staged = unsafe { self.device().unwritten_pinned(from.len()) }?;
+            let mut staged = unsafe { self.device().unwritten_pinned(from.len(), false) }?;
             self.download_pinned(from, &mut staged, ..)?;
             let done = staged.copies_done();
             Ok((staged, done))

@@ -1,7 +1,7 @@
 //! This crate's memory in the hands of any other library.
 
 use super::{ArgGuard, Buffer, DevicePtr, View, ViewMut};
-use crate::context::{AsStream, CurrentContext, StreamRef};
+use crate::context::{AsStream, HeldContext, StreamRef};
 use crate::error::Result;
 use crate::repr::DeviceRepr;
 use std::marker::PhantomData;
@@ -21,7 +21,7 @@ use std::marker::PhantomData;
 #[must_use = "the memory may be used only while this lives"]
 pub struct Loan<'a, T> {
     guard: ArgGuard<'a>,
-    _context: CurrentContext,
+    _context: HeldContext,
     element: PhantomData<T>,
 }
 
@@ -33,7 +33,7 @@ impl<'a, T> Loan<'a, T> {
     fn new(guard: ArgGuard<'a>, stream: &StreamRef<'_>) -> Result<Self> {
         stream.queue.inspect(|queue| queue.begin_operation());
         stream.flush()?;
-        Ok(Self { guard, _context: CurrentContext::of(stream.device)?, element: PhantomData })
+        Ok(Self { guard, _context: HeldContext::of(stream.device)?, element: PhantomData })
     }
 
     /// The address of the first element, as C functions take it. It points to device memory.

@@ -63,13 +63,17 @@ impl Device {
     /// Where zero is no `T`, as in some enums, start with [`Pinned::fill`] or [`Pinned::copy_from_slice`].
     pub fn pinned<T: DeviceRepr>(self, len: usize) -> Result<Pinned<T>> {
         // SAFETY: the array has room for them, no copy uses it, and nothing reads it before this.
-        unsafe { self.unwritten_pinned::<T>(len).inspect(|it| it.start.write_bytes(0, len)) }
+        unsafe { self.unwritten_pinned::<T>(len, true).inspect(|it| it.start.write_bytes(0, len)) }
     }
 
     /// # Safety
     /// No element may be read before it is written.
-    pub(super) unsafe fn unwritten_pinned<T: DeviceRepr>(self, len: usize) -> Result<Pinned<T>> {
-        let block = self.allocate_pinned(size_in_bytes::<T>(len)?)?;
+    pub(super) unsafe fn unwritten_pinned<T: DeviceRepr>(
+        self,
+        len: usize,
+        may_block: bool,
+    ) -> Result<Pinned<T>> {
+        let block = self.allocate_pinned(size_in_bytes::<T>(len)?, may_block)?;
         let start = block.start.0.cast::<T>();
         Ok(Pinned { start, len, device: self, block: Some(block), state: Mutex::default() })
     }

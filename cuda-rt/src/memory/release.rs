@@ -45,7 +45,7 @@ fn share_with_captures(tracker: &StreamTracker) -> Result<()> {
 }
 
 /// Chooses the stream to free on, and puts it behind every use of the memory.
-pub(super) fn stream_behind_all_uses(tracker: &StreamTracker) -> Result<&'static Queue> {
+fn stream_behind_all_uses(tracker: &StreamTracker) -> Result<&'static Queue> {
     let mut queue = tracker.stream_to_free_on();
     if queue.stream_ref().is_capturing()? {
         queue = queue.device.private_queue()?;

@@ -128,7 +128,9 @@ fn dir(place: &CachePlace) -> Result<PathBuf, Uncacheable> {
 fn headers(
     Invocation { source, options, .. }: &Invocation<'_>,
 ) -> Result<HeaderSnapshot, Uncacheable> {
-    let mut include_dirs = Vec::new();
+    // NVRTC adds the folder in the source's name to the include path.
+    let own_dir = std::path::Path::new(&source.name).parent();
+    let mut include_dirs = Vec::from_iter(own_dir.map(std::path::PathBuf::from));
     let mut defines = String::new();
     for option in options {
         let value = |starts: [&str; 2]| {

@@ -3,8 +3,11 @@
 use cuda_rt::testing::assert_close;
 use cuda_rt::{Device, Launch, Sampler, Surface, Texture, kernel};
 
-// The hardware clamps reads outside the texture, and the kernel has it drop writes outside the surface.
-#[kernel("kernels/texture.cu", unsafe(launch = Launch::threads((width, height))))]
+// The hardware clamps reads outside the texture. A write outside the surface would be a fault.
+#[kernel("kernels/texture.cu", unsafe(
+    launch = Launch::threads((width, height)),
+    requires(width <= blurred.width(), height <= blurred.height()),
+))]
 fn blur(image: &Texture<u8>, blurred: &mut Surface<f32>, width: u32, height: u32);
 
 const WIDTH: usize = 101;

@@ -37,6 +37,8 @@ pub fn checks(
     errors: &mut Errors,
 ) -> TokenStream {
     let slices = params.iter().filter(|it| it.kind.is_slice()).map(|param| &param.name);
+    let images = params.iter().filter(|it| it.kind.is_held() && !it.kind.is_slice());
+    let images = images.map(|param| &param.name);
     let mut rewriter = Rewriter { operands: Vec::new(), errors };
     let launch = contract.launch.as_ref().map(|launch| rewriter.launch(launch));
     let conditions = contract.conditions.iter().map(|condition| {
@@ -48,6 +50,7 @@ pub fn checks(
     });
     quote!({
         #(#[allow(unused_variables)] let #slices = ::cuda_rt::__private::ArgLen::of(&#slices);)*
+        #(#[allow(unused_variables)] let #images = ::cuda_rt::__private::ArgSize::of(&#images);)*
         #(#conditions)*
         #launch
     })
@@ -185,7 +188,8 @@ fn wrapping_part(expr: &Expr) -> Option<&Expr> {
         Expr::Index(index) if matches!(*index.index, Expr::Lit(_)) => wrapping_part(&index.expr),
         Expr::Call(call) => call.args.iter().find_map(wrapping_part),
         Expr::MethodCall(call)
-            if call.method == "len" || call.method.to_string().starts_with("is_") =>
+            if ["len", "width", "height"].iter().any(|it| call.method == it)
+                || call.method.to_string().starts_with("is_") =>
         {
             wrapping_part(&call.receiver).or(call.args.iter().find_map(wrapping_part))
         }

@@ -30,7 +30,8 @@ impl Drop for OuterRun {
 impl Replay {
     /// As [`run`](Self::run), on any stream and with any library's memory: cudarc's, candle's or PyTorch's.
     ///
-    /// A launch with a slice that cudarc tracks with events is not held back, and so gains nothing.
+    /// A launch with a slice that cudarc tracks with events is not held back, and so gains nothing. Nor is one
+    /// with a [`Buffer`](crate::Buffer), unless the stream is this crate's or has been adopted.
     ///
     /// # Safety
     /// The launches of `work` reach the stream late, and another library's work does not wait for that. So
@@ -41,7 +42,8 @@ impl Replay {
     /// - frees that memory, as dropping a slice or a tensor does;
     /// - waits for the stream, or records an event on it, and relies on that to cover the launch.
     ///
-    /// No other thread may use that memory before then either. Allocating needs no flush.
+    /// No other thread may use that memory before then either, nor, on the per-thread stream, the launch's
+    /// device variables or its [`Program`](crate::Program). Allocating needs no flush.
     pub unsafe fn run_on<T>(
         &mut self,
         stream: &impl AsStream,
@@ -49,7 +51,7 @@ impl Replay {
     ) -> Result<T> {
         let stream = stream.stream_ref()?;
         if let Some(queue) = stream.replay_queue {
-            return self.run_on_queue(queue, OtherWork::FollowsAFlush, work);
+            return self.run_on_queue(queue, OtherWork::promised_by_this_thread(), work);
         }
         if switches::sync() {
             return work();
@@ -71,7 +73,9 @@ impl Replay {
         let queues = stream.device.queues_for_foreign_replays();
         loop {
             let mut same = queues.iter().filter(|queue| queue.handle == stream.handle);
-            if let Some(queue) = same.find(|it| it.replay.open(self, OtherWork::FollowsAFlush)) {
+            if let Some(queue) =
+                same.find(|it| it.replay.open(self, OtherWork::promised_by_this_thread()))
+            {
                 return queue;
             }
             // SAFETY: it is used only during runs, each of which borrows a stream with this handle.

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::sync::lock;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::ThreadId;
 
 /// The most launches in a segment that follows `streak` others with no other work in between.
 ///
@@ -31,8 +32,15 @@ pub(crate) struct ReplaySlot {
 pub(super) enum OtherWork {
     #[default]
     IsUnknown,
-    /// The caller has promised to flush before any that depends on the launches.
-    FollowsAFlush,
+    /// This thread has promised to flush before any that depends on its own launches.
+    FollowsAFlush(ThreadId),
+}
+
+impl OtherWork {
+    pub fn promised_by_this_thread() -> Self {
+        thread_local!(static THREAD: ThreadId = std::thread::current().id());
+        Self::FollowsAFlush(THREAD.with(|id| *id))
+    }
 }
 
 #[derive(Default)]
@@ -105,7 +113,8 @@ impl ReplaySlot {
                 run.segment().record(&launch);
             }
         }
-        let may_be_overtaken = launch.is_exposed && run.other_work == OtherWork::IsUnknown;
+        let may_be_overtaken =
+            launch.is_exposed && run.other_work != OtherWork::promised_by_this_thread();
         match launch.is_tracked
             || may_be_overtaken
             || run.segment().len() >= segment_limit(run.streak)

@@ -1,11 +1,11 @@
 //! The driver's objects behind a texture or a surface, which must outlive the kernels that use them.
 
-use crate::context::{Device, Event, StreamRef, Timing, drop_later};
+use crate::context::{Device, Event, StreamRef, TimelinePoint, Timing, drop_later};
 use crate::driver::call;
 use crate::error::{Error, Result};
-use crate::memory::release::stream_behind_all_uses;
 use crate::memory::{Address, StreamTracker};
 use crate::sys;
+use std::mem::take;
 use std::sync::Arc;
 
 /// An argument for a `cudaTextureObject_t` of `T`s: `&texture` or `&surface`.
@@ -16,7 +16,7 @@ use std::sync::Arc;
     message = "`{Self}` is not a texture of `{T}`",
     note = "pass `&texture` or `&surface`, from `Stream::texture` or `Stream::surface`"
 )]
-pub unsafe trait TextureArg<T>: Address {}
+pub unsafe trait TextureArg<T>: Address + HasSize {}
 
 /// An argument for a `cudaSurfaceObject_t` of `T`s: `&mut surface`.
 ///
@@ -26,7 +26,32 @@ pub unsafe trait TextureArg<T>: Address {}
     message = "`{Self}` is not a writable surface of `{T}`",
     note = "pass `&mut surface`, from `Stream::surface`"
 )]
-pub unsafe trait SurfaceArg<T>: Address {}
+pub unsafe trait SurfaceArg<T>: Address + HasSize {}
+
+/// The private side of both.
+pub trait HasSize {
+    fn size(&self) -> ArgSize;
+}
+
+/// What the conditions of a safe wrapper see of an image.
+pub struct ArgSize(pub(super) (usize, usize));
+
+impl ArgSize {
+    /// That of `image`.
+    pub fn of(image: &impl HasSize) -> Self {
+        image.size()
+    }
+
+    /// The elements in a row.
+    pub fn width(&self) -> usize {
+        self.0.0
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.0.1
+    }
+}
 
 /// Dropping this destroys each object that it has.
 pub(super) struct DriverObjects {
@@ -36,10 +61,12 @@ pub(super) struct DriverObjects {
     pub surface: Option<u64>,
 }
 
-/// Objects whose owner is gone. Dropping this before `last_use` has ended postpones it again.
+/// Objects whose owner is gone. Dropping this before their uses have ended postpones it again.
 struct Retired {
     objects: Arc<DriverObjects>,
-    last_use: Event,
+    /// The uses that have no event yet, since their streams are being captured.
+    uses: Vec<TimelinePoint>,
+    events: Vec<Event>,
 }
 
 impl DriverObjects {
@@ -58,23 +85,28 @@ impl DriverObjects {
 
     /// Keeps them until the uses that `tracker` knows have ended. It does not wait for those.
     pub fn retire(self: &Arc<Self>, tracker: &StreamTracker) {
-        if tracker.uses().all(|point| point.is_finished()) {
-            return;
-        }
-        match stream_behind_all_uses(tracker).and_then(|it| it.stream_ref().record(Timing::Off)) {
-            Ok(last_use) => drop_later(Box::new(Retired { objects: self.clone(), last_use })),
-            // A capture is in the way, so the end of the uses cannot be learnt.
-            Err(_) => std::mem::forget(self.clone()),
-        }
+        drop(Retired { objects: self.clone(), uses: tracker.uses().collect(), events: Vec::new() });
     }
 }
 
 impl Drop for Retired {
     fn drop(&mut self) {
-        if self.last_use.is_done() == Ok(false) {
+        let Self { objects, uses, events } = self;
+        // After a failure the context is lost, and nothing runs any more.
+        uses.retain(|point| {
+            let stream = point.queue.stream_ref();
+            let is_captured = stream.is_capturing() == Ok(true);
+            if !is_captured && !point.is_finished() {
+                events.extend(stream.record(Timing::Off));
+            }
+            is_captured
+        });
+        events.retain(|event| event.is_done() == Ok(false));
+        if !uses.is_empty() || !events.is_empty() {
             drop_later(Box::new(Self {
-                objects: self.objects.clone(),
-                last_use: self.last_use.share(),
+                objects: objects.clone(),
+                uses: take(uses),
+                events: take(events),
             }));
         }
     }

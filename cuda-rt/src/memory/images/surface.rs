@@ -1,6 +1,6 @@
 //! CUDA arrays, which kernels write as surfaces and read as textures.
 
-use super::objects::{DriverObjects, explain_size};
+use super::objects::{ArgSize, DriverObjects, HasSize, explain_size};
 use super::view::Rectangle;
 use super::{Sampler, SurfaceArg, Texel, TextureArg, View2d, ViewMut2d};
 use crate::context::{Stream, StreamRef};
@@ -122,6 +122,12 @@ macro_rules! handles {
 
             fn address(&self) -> u64 {
                 self.$handle
+            }
+        }
+
+        impl<T> HasSize for $ty {
+            fn size(&self) -> ArgSize {
+                ArgSize(self.rectangle.size)
             }
         }
 

@@ -1,6 +1,6 @@
 //! Textures over ordinary device memory.
 
-use super::objects::{DriverObjects, explain_size};
+use super::objects::{ArgSize, DriverObjects, HasSize, explain_size};
 use super::view::Rectangle;
 use super::{Sampler, Texel, TextureArg, View2d, ViewMut2d};
 use crate::context::{Stream, StreamRef};
@@ -144,6 +144,12 @@ impl<T: Texel> Address for &Texture<T> {
 
     fn address(&self) -> u64 {
         self.handle
+    }
+}
+
+impl<T> HasSize for &Texture<T> {
+    fn size(&self) -> ArgSize {
+        ArgSize(self.rectangle.size)
     }
 }
 

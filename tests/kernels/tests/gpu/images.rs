@@ -7,8 +7,11 @@ use cuda_rt::{Edge, Result, Sampler, Stream, Surface, Texture, args, gpu_test, k
 #[kernel("kernels/images.cu", unsafe(launch = one_thread(), requires(out.len() >= 1)))]
 fn sample(image: &Texture<f32>, x: f32, y: f32, out: &mut [f32], cycles: i64);
 
-#[kernel("kernels/images.cu")]
-unsafe fn paint(image: &mut Surface<f32>, x: i32, y: i32, value: f32, cycles: i64);
+#[kernel("kernels/images.cu", unsafe(
+    launch = one_thread(),
+    requires(0 <= x && x < image.width(), 0 <= y && y < image.height()),
+))]
+fn paint(image: &mut Surface<f32>, x: i32, y: i32, value: f32, cycles: i64);
 
 #[gpu_test]
 fn each_sampler_reads_as_documented(a: &Stream) -> Result<()> {
@@ -41,7 +44,8 @@ fn an_image_is_ordered_across_streams_and_outlives_its_kernels(a: &Stream) -> Re
     let mut out = a.zeros::<f32>(2)?;
     let mut surface = a.surface((3, 2), Sampler::new())?;
     let mut texture = a.texture((3, 2), Sampler::new())?;
-    unsafe { paint::launch(a, one_thread(), &mut surface, 2, 1, 7.0, CYCLES) }?;
+    assert!(paint::launch(a, &mut surface, 1, 2, 7.0, 0).is_err());
+    paint::launch(a, &mut surface, 2, 1, 7.0, CYCLES)?;
     b.copy_2d(&surface, &mut texture)?;
     sample::launch(&b, &surface, 2.0, 1.0, out.slice_mut(..1)?, CYCLES)?;
     sample::launch(a, &texture, 2.0, 1.0, out.slice_mut(1..)?, CYCLES)?;

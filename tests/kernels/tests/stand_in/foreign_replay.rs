@@ -66,5 +66,12 @@ fn nothing_is_held_back_that_cudarc_could_overtake() -> Result<()> {
         unsafe { replay.run_on(&theirs, || launch(&theirs, &mut y)) }?;
     }
     assert_eq!(replay.counts().replayed, 3);
+    let other_thread = || launch(&theirs, &mut y).map(|()| work());
+    let beside = || std::thread::scope(|scope| scope.spawn(other_thread).join().unwrap());
+    assert_eq!(
+        unsafe { replay.run_on(&theirs, beside) }?,
+        ["launch"; 3],
+        "it has promised nothing"
+    );
     Ok(())
 }

@@ -7,6 +7,7 @@ fn a_texture_object_outlives_the_work_that_uses_it() -> Result<()> {
     let a = stream(0);
     let texture = a.texture::<f32>((9, 2), Sampler::new())?;
     assert_eq!((texture.pitch(), texture.view().as_ptr().as_raw() % 512), (16, 0));
+    fail_next(c"cuEventQuery", 600);
     drop(texture);
     let is_destroyed =
         || a.zeros::<u8>(1).map(|_| log(&[]).contains(&"destroy a texture".to_owned()));

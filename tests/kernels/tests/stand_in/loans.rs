@@ -18,6 +18,11 @@ fn a_loan_orders_its_stream_and_keeps_its_gpu_current() -> Result<()> {
     drop(loan);
     assert_eq!((log(&[&a, &b]), context()), (vec!["a: wait for b".to_owned()], 1));
     assert_eq!(address, x.as_ptr().as_raw());
+    let on_first_gpu = stream(0);
+    let y = on_first_gpu.zeros::<f32>(1)?;
+    let [first, second, third] = [x.lend(&a)?, y.lend(&on_first_gpu)?, x.lend(&a)?];
+    let after = |loan| (drop(loan), context()).1;
+    assert_eq!([after(second), after(first), after(third)], [2, 2, 1]);
     assert_error(x.lend(&stream(0)).map(drop), &["GPU 1", "GPU 0"]);
     Ok(())
 }
@@ -51,6 +56,10 @@ fn cudarc_uses_a_buffer_in_order() -> Result<()> {
     theirs.memset_zeros(&mut x.slice_mut(..)?).unwrap();
     a.clear(&mut x)?;
     assert_eq!(log(), ["b: wait for a", "b: clear 1", "b: clear 1", "a: wait for b", "a: clear 1"]);
+    let elsewhere = CudaContext::new(1).unwrap().default_stream();
+    for refused in [&elsewhere, cudarc::driver::DeviceSlice::stream(&x)] {
+        assert_eq!(cudarc::driver::DevicePtr::device_ptr(&x, refused).0, 0);
+    }
     assert_ne!(stream(0).as_raw(), theirs.cu_stream().cast());
     assert_error(
         Stream::from_cudarc(&theirs.context().per_thread_stream()),
