@@ -12,7 +12,7 @@ use crate::config::Unit;
 use crate::config::targets::Target;
 use crate::cpp::words::word;
 use crate::error::{Error, Result};
-use crate::inspect::{EntityKind, Lowered, Stub, symbols};
+use crate::inspect::{Lowered, Stub, symbols};
 use crate::scheduler::parallel_map;
 use crate::signatures::{PreprocessedByArch, References, SignaturesByArch, UncutReference};
 use crate::split::{self, Blocker, FileSummary, Planner, SplitError, UncutFile};
@@ -61,7 +61,7 @@ pub(super) fn variables_of_host_code<'a>(
     }
     let words = object.host_source().map(|source| source.words_of_host_code());
     let entities = lowered.iter().flat_map(|it| &it.entities);
-    let tags = entities.filter(|it| it.kind == EntityKind::ReadOnly && it.has_no_values);
+    let tags = entities.filter(|it| it.is_empty_constant());
     let tags = BTreeSet::from_iter(tags.map(|it| &it.symbol));
     let is_named = |symbol: &str| {
         let name = word(symbols::unqualified(symbol).as_bytes());

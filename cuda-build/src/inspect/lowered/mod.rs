@@ -56,7 +56,7 @@ pub(crate) struct Entity {
     pub kind: EntityKind,
     /// Whether it is a variable whose initialiser is `{}`, as that of an object without fields is.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_no_values: bool,
+    has_no_values: bool,
     declaration: Fingerprint,
     /// A function's body, a variable's initialiser or a record's fields.
     definition: Option<Fingerprint>,
@@ -100,6 +100,11 @@ impl Entity {
 
     fn is_function(&self) -> bool {
         matches!(self.kind, EntityKind::Function | EntityKind::OutOfLineFunction)
+    }
+
+    /// Whether it is a constant that is given no value, as an object without fields is.
+    pub fn is_empty_constant(&self) -> bool {
+        self.kind == EntityKind::ReadOnly && (self.has_no_values || self.definition.is_none())
     }
 
     /// The places in [`Lowered::entities`] of those that it names.

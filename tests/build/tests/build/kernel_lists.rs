@@ -150,6 +150,9 @@ fn a_recorded_name_outlasts_edits_and_nothing_that_is_left_out_passes_silently()
         int for_the_host_alone() { return 1; }
         #endif
         void write_version();
+        struct Tag {};
+        static const __device__ Tag bare, braced{};
+        void name_the_tags() { (void)bare, (void)braced; }
         static __device__ float add(float a) { return a + 1; }
         template <float (*F)(float)> __global__ void apply(float* p) { *p = F(*p); }
         extern "C" void launch_all() { write_version(); apply<add><<<1, 1>>>(nullptr); }"#;
@@ -164,6 +167,8 @@ fn a_recorded_name_outlasts_edits_and_nothing_that_is_left_out_passes_silently()
     fs::write(&list, "").unwrap();
     let run = || package.run(&[("CUDA_BUILD_KERNELS", path), ("CUDA_RT_RECORD", path)]);
     assert_has(&run(), &["write version in", "cannot use `apply<&add(float)>`"]);
+    let timings = fs::read_to_string(package.built("timings.txt")).unwrap();
+    assert!(!timings.contains("compile kernels/split.cu"), "{timings}");
     package.write("kernels/split.cu", format!("int first() {{ return 0; }}\n{source}"));
     assert_has(&run(), &["write version in", "launch _Z5apply"]);
     assert_eq!(fs::read_to_string(&list).unwrap(), "apply<&add(float)>\n");
