@@ -35,8 +35,18 @@ pub(crate) enum Body {
 pub(crate) struct CutText<'a> {
     pub bytes: Vec<u8>,
     lines: Lines,
-    /// Where each part starts in the user's files: a name with its quotes, and a line.
-    parts: Vec<(&'a [u8], i64)>,
+    parts: Vec<Part<'a>>,
+    /// The place in `bytes` of each empty line that was left out.
+    empty_lines: Vec<usize>,
+}
+
+/// Where a part of a text without lines starts.
+struct Part<'a> {
+    /// A name with its quotes.
+    file: &'a [u8],
+    line: i64,
+    /// The place of its marker in the cut text.
+    marker: usize,
 }
 
 impl<'a> CutText<'a> {
@@ -47,11 +57,29 @@ impl<'a> CutText<'a> {
         let place = |piece: &str| {
             let (part, rest) = piece.split_once('(')?;
             let (line, rest) = rest.split_once(')')?;
-            let (file, first_line) = self.parts.get(part.parse::<usize>().ok()?)?;
-            let line = first_line + line.parse::<i64>().ok()? - 1;
+            let &Part { file, line: first_line, marker } =
+                self.parts.get(part.parse::<usize>().ok()?)?;
+            let line: usize = line.parse().ok()?;
+            let line_ends = (marker..self.bytes.len()).filter(|&at| self.bytes[at] == b'\n');
+            let start = line_ends.take(line + 1).last()? + 1;
+            let empty = self.empty_lines.iter().filter(|at| (marker + 1..=start).contains(at));
+            let line = first_line + (line + empty.count()) as i64 - 1;
             Some(format!("{}({line}){rest}", String::from_utf8_lossy(file).trim_matches('"')))
         };
         pieces.fold(start, |text, piece| text + place(piece).as_deref().unwrap_or(piece))
+    }
+
+    /// Appends `text`. Where lines are dropped, so are the empty ones that comments leave.
+    fn push(&mut self, mut text: &[u8]) {
+        // Within a raw string they count.
+        if self.lines == Lines::Dropped && find(text, b"R\"").is_none() {
+            while let Some(at) = find(text, b"\n\n") {
+                self.bytes.extend_from_slice(&text[..at]);
+                self.empty_lines.push(self.bytes.len() + 1);
+                text = &text[at + 1..];
+            }
+        }
+        self.bytes.extend_from_slice(text);
     }
 
     /// Says that the next line is `line` of the quoted `file`.
@@ -62,8 +90,9 @@ impl<'a> CutText<'a> {
                 self.bytes.extend_from_slice(file);
             }
             Lines::Dropped => {
+                let marker = self.bytes.len();
                 _ = write!(self.bytes, "\n# 1 \"{PART}{}\"", self.parts.len());
-                self.parts.push((file, line));
+                self.parts.push(Part { file, line, marker });
             }
         }
         self.bytes.extend_from_slice(if is_system { b" 3" } else { b"" });
@@ -80,7 +109,7 @@ impl Source {
         body: impl Fn(usize, &KernelDefinition) -> Body,
     ) -> CutText<'_> {
         let bytes = format!("# 1 \"kernels.cu\" 3\n{prelude}").into_bytes();
-        let mut out = CutText { bytes, lines, parts: Vec::new() };
+        let mut out = CutText { bytes, lines, parts: Vec::new(), empty_lines: Vec::new() };
         // The last item written, if the next can follow it on its line.
         let mut open: Option<&Item> = None;
         for (index, (item, &kept)) in self.items.iter().zip(kept).enumerate() {
@@ -138,13 +167,13 @@ impl Source {
         let mut at = span.start;
         let first = self.markers.partition_point(|marker| marker.span.start < span.start);
         for marker in self.markers[first..].iter().take_while(|it| it.span.end <= span.end) {
-            out.bytes.extend_from_slice(&self.text[at..marker.span.start]);
+            out.push(&self.text[at..marker.span.start]);
             let digits = self.text[marker.span.start..marker.quoted.start].iter();
             let line = digits.filter(|byte| byte.is_ascii_digit()).map(|&byte| byte as char);
             self.mark(out, marker, String::from_iter(line).parse().unwrap_or(1));
             at = marker.span.end;
         }
-        out.bytes.extend_from_slice(&self.text[at..span.end]);
+        out.push(&self.text[at..span.end]);
     }
 
     /// A pragma such as `pack` acts on the code after a body, so it stays when the body goes.
@@ -158,5 +187,27 @@ impl Source {
                 out.extend([b"\n", &text[token.span()], b"\n"].concat());
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn empty_lines_change_the_messages_and_not_the_text() {
+        let cut = |gap: &str, literal: &str| {
+            let text = format!("# 5 \"k.cu\"\nint f() {{\n{gap}g({literal});\n{gap}h(); }}\n");
+            let source = Source::new(text.into(), &[]);
+            let cut = source.cut("", &[Kept::Defined], Lines::Dropped, |_, _| Body::Own);
+            let places = [1, 2, 3].map(|line| cut.with_places(&format!("{PART}0({line})")));
+            (cut.bytes, places)
+        };
+        let plain = cut("", "0");
+        let spaced = cut("\n\n", "0");
+        assert_eq!(plain.0, spaced.0);
+        assert_eq!(plain.1, ["k.cu(5)", "k.cu(6)", "k.cu(7)"]);
+        assert_eq!(spaced.1, ["k.cu(5)", "k.cu(8)", "k.cu(11)"]);
+        assert_ne!(cut("", "R\"(\n\n)\"").0, cut("", "R\"(\n)\"").0);
     }
 }

@@ -143,7 +143,7 @@ fn a_message_about_a_cut_text_gets_the_users_lines() {
     let source =
         read(format!("# 7 \"k.cu\"\n\n{GLOBAL} void k() {{\n# 40 \"h.h\"\n\nf(); }}").into());
     let text = source.cut("", &[Kept::Defined], Lines::Dropped, |_, _| Body::Own);
-    let message = text.with_places("cuda-build-part-0(1): a\nwarning: cuda-build-part-1(2): b");
+    let message = text.with_places("cuda-build-part-0(1): a\nwarning: cuda-build-part-1(1): b");
     assert_eq!(message, "k.cu(8): a\nwarning: h.h(41): b");
 }
 

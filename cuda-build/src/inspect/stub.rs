@@ -1,7 +1,7 @@
 //! Reads the host code with which nvcc registers a file's kernels and variables with the CUDA runtime.
 
 use crate::cpp::lexer::{Directives, Token, group_end, lex};
-use crate::cpp::words::{COMMA, OPEN_BRACE, SEMICOLON};
+use crate::cpp::words::{COMMA, OPEN_BRACE, OPEN_PAREN, SEMICOLON};
 use std::ops::Range;
 
 /// The start of the function that has all registrations.
@@ -72,12 +72,13 @@ impl<'a> Stub<'a> {
         let text_of = |tokens: &[Token]| {
             Some(&callback[tokens.first()?.span().start..tokens.last()?.span().end])
         };
-        // Only the second argument has commas of its own.
-        let mut from_last = statement.rsplit(|token| token.word == COMMA);
         match &callback[statement[0].span()] {
             "__cudaRegisterEntry" => {
-                let &[symbol] = from_last.nth(1)? else { return None };
-                let end = statement.iter().position(|it| it.start == symbol.start)? - 1;
+                // Both the address and the launch bound after the symbol can have commas of their own.
+                statement.get(4).filter(|token| token.word == OPEN_PAREN)?;
+                let end = group_end(statement, 4);
+                let &[comma, symbol, _, ..] = statement.get(end..)? else { return None };
+                (comma.word == COMMA).then_some(())?;
                 let address = text_of(statement.get(4..end)?)?;
                 self.kernels.push(StubKernel {
                     address,
@@ -87,7 +88,9 @@ impl<'a> Stub<'a> {
             }
             "__cudaRegisterVariable" => {
                 let symbol = *statement.get(6)?;
-                let is_one_byte = text_of(from_last.nth(2)?)?.trim_end_matches(['U', 'L']) == "1";
+                let is_one_byte = text_of(statement.rsplit(|token| token.word == COMMA).nth(2)?)?
+                    .trim_end_matches(['U', 'L'])
+                    == "1";
                 self.variables.push(StubVariable {
                     symbol: &callback[symbol.span()],
                     is_one_byte,
@@ -123,7 +126,7 @@ mod tests {
 
     const STUB: &str = "static void __nv_cudaEntityRegisterCallback(void **);\n\
         static void __nv_cudaEntityRegisterCallback( void **__T2) { __nv_dummy_param_ref(__T2); \
-        __cudaRegisterEntry(__T2, ((void ( *)(int *, int))k<1, ';'> ), _Z1kILi1ELc59EEvPii, (-1)); \
+        __cudaRegisterEntry(__T2, ((void ( *)(int *, int))k<1, ';'> ), _Z1kILi1ELc59EEvPii, Policy<1, T, 2> ::THREADS); \
         __cudaRegisterEntry(__T2, ((void ( *)(void))plain), plain, 256); \
         __cudaRegisterVariable(__T2, __shadow_var(_Z1vILi1ELi2EE,::v<1, 2>), 0, 1UL, 0, 0); }\nrest";
 

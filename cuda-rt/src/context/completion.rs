@@ -32,8 +32,9 @@ pub struct Completion {
 #[derive(Debug)]
 enum Signal {
     Waiting(Waker),
-    /// The event has been reached, or the context is lost.
-    Given,
+    Reached,
+    /// The context is lost, or the future has been dropped.
+    Ended,
 }
 
 /// What the driver hands back to [`wake`].
@@ -62,12 +63,18 @@ impl Future for Completion {
             *signal = Some(new);
             return Poll::Pending;
         };
-        if let Signal::Waiting(waker) = &mut *lock(signal) {
-            waker.clone_from(context.waker());
-            return Poll::Pending;
+        match &mut *lock(signal) {
+            Signal::Waiting(waker) => {
+                waker.clone_from(context.waker());
+                Poll::Pending
+            }
+            Signal::Reached => {
+                event.point().inspect(|point| point.note_finished());
+                Poll::Ready(Ok(()))
+            }
+            // This returns at once, with the fault.
+            Signal::Ended => Poll::Ready(event.synchronize()),
         }
-        // This returns at once, with the fault if there was one.
-        Poll::Ready(event.synchronize())
     }
 }
 
@@ -89,11 +96,12 @@ fn call_back_after(event: &Event, signal: Arc<Mutex<Signal>>) -> Result<()> {
 
 /// # Safety
 /// `callback` must be the box that [`call_back_after`] made, and not be used again.
-unsafe extern "system" fn wake(_: sys::Handle, _: sys::Status, callback: *mut c_void) {
+unsafe extern "system" fn wake(_: sys::Handle, status: sys::Status, callback: *mut c_void) {
     // SAFETY: the caller vouches for it.
     let Callback { signal, stream } = *unsafe { Box::from_raw(callback.cast()) };
     lock(stream.device.idle_wakers()).push(stream);
-    let before = std::mem::replace(&mut *lock(&signal), Signal::Given);
+    let after = if status == 0 { Signal::Reached } else { Signal::Ended };
+    let before = std::mem::replace(&mut *lock(&signal), after);
     if let Signal::Waiting(waker) = before {
         waker.wake();
     }
@@ -103,7 +111,7 @@ impl Drop for Completion {
     /// A waker can own its task, which must not be dropped on the driver's thread.
     fn drop(&mut self) {
         let signal = self.signal.as_ref();
-        drop(signal.map(|signal| std::mem::replace(&mut *lock(signal), Signal::Given)));
+        drop(signal.map(|signal| std::mem::replace(&mut *lock(signal), Signal::Ended)));
     }
 }
 

@@ -40,6 +40,7 @@ impl<T: DeviceRepr> Future for Download<T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let (staged, done) = self.get_mut().0.as_mut().map_err(|error| error.clone())?;
         ready!(Pin::new(done).poll(context))?;
+        staged.forget_finished_copy();
         Poll::Ready(staged.as_slice().map(<[T]>::to_vec))
     }
 }

@@ -10,7 +10,7 @@ use crate::sys;
 use std::mem::MaybeUninit;
 
 /// A longer pattern is written word by word into this many bytes at most, which copies then repeat.
-const MOST_SEED_BYTES: usize = 1 << 20;
+const MOST_SEED_BYTES: usize = 32 << 10;
 
 impl Stream {
     /// Queues setting every element to `value`.

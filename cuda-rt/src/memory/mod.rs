@@ -22,7 +22,8 @@ pub use buffer::Buffer;
 pub use download::Download;
 pub use guard::ArgGuard;
 pub use images::{
-    ArgSize, Edge, Sampler, Surface, SurfaceArg, Texel, Texture, TextureArg, View2d, ViewMut2d,
+    ArgSize, Edge, Sampler, Surface, SurfaceArg, Texel, Texture, TextureArg, TextureObject, View2d,
+    ViewMut2d,
 };
 pub use loan::{Loan, LoanMut};
 pub use pinned::Pinned;

@@ -95,6 +95,11 @@ impl<T: DeviceRepr> Pinned<T> {
         Completion::of(lock(&self.state).last_copy.as_ref().map(Event::share))
     }
 
+    /// Spares the next look a call of the driver, if some thread has seen the last copy end.
+    pub(super) fn forget_finished_copy(&self) {
+        lock(&self.state).last_copy.take_if(|copy| copy.point().is_some_and(|it| it.is_finished()));
+    }
+
     /// Its elements, once the downloads into it have ended.
     ///
     /// # Errors

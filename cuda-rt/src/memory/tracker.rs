@@ -151,13 +151,20 @@ impl StreamTracker {
 
     /// The trackers of its parts, and of theirs.
     fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut siblings = self.own_parts().iter();
         let mut pending = Vec::new();
-        let mut current = Some(self);
         std::iter::from_fn(move || {
-            pending.extend(current?.other_writes.iter().flat_map(|it| &it.parts));
-            current = pending.pop();
-            current
+            if siblings.len() == 0 {
+                siblings = pending.pop()?;
+            }
+            let part = siblings.next()?;
+            pending.extend(Some(part.own_parts().iter()).filter(|it| it.len() > 0));
+            Some(part)
         })
+    }
+
+    fn own_parts(&self) -> &[Self] {
+        self.other_writes.as_ref().map_or(&[], |it| &it.parts)
     }
 
     fn followed_in_capture(&self) -> impl Iterator<Item = TimelinePoint> {

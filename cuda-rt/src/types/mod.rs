@@ -1,8 +1,10 @@
 //! Rust's side of the types in CUDA's headers.
 
 mod tensor_map;
+mod texels;
 mod vectors;
 
+pub use crate::memory::TextureObject;
 pub use tensor_map::{TensorMap, TiledMap};
 pub use vectors::*;
 
@@ -61,15 +63,3 @@ macro_rules! eight_bit_floats {
 }
 
 eight_bit_floats!(F8E4M3: "__nv_fp8_e4m3", F8E5M2: "__nv_fp8_e5m2", F8E8M0: "__nv_fp8_e8m0");
-
-/// `cudaTextureObject_t`: a bare handle, such as that of a [`Texture`](crate::Texture).
-///
-/// Any number can be put in it, so like a [`DevicePtr`](crate::DevicePtr) only unsafe wrappers take it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct TextureObject(pub u64);
-
-// SAFETY: any bytes are an integer.
-unsafe impl DeviceRepr for TextureObject {
-    const LAYOUT: &'static Layout = &Layout::Scalar(Scalar::Handle);
-}

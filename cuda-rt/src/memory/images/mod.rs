@@ -7,7 +7,7 @@ mod surface;
 mod texture;
 mod view;
 
-pub use objects::{ArgSize, SurfaceArg, TextureArg};
+pub use objects::{ArgSize, SurfaceArg, TextureArg, TextureObject};
 pub use sampler::{Edge, Sampler, Texel};
 pub use surface::Surface;
 pub use texture::Texture;

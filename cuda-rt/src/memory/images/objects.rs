@@ -4,9 +4,24 @@ use crate::context::{Device, Event, StreamRef, TimelinePoint, Timing, drop_later
 use crate::driver::call;
 use crate::error::{Error, Result};
 use crate::memory::{Address, StreamTracker};
+use crate::repr::DeviceRepr;
 use crate::sys;
+use cuda_model::layout::Layout;
+use cuda_model::signature::Scalar;
 use std::mem::take;
 use std::sync::Arc;
+
+/// `cudaTextureObject_t`: a bare handle, such as that of a [`Texture`](crate::Texture).
+///
+/// Any number can be put in it, so like a [`DevicePtr`](crate::DevicePtr) only unsafe wrappers take it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct TextureObject(pub u64);
+
+// SAFETY: any bytes are an integer.
+unsafe impl DeviceRepr for TextureObject {
+    const LAYOUT: &'static Layout = &Layout::Scalar(Scalar::Handle);
+}
 
 /// An argument for a `cudaTextureObject_t` of `T`s: `&texture` or `&surface`.
 ///

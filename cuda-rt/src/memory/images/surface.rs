@@ -2,13 +2,12 @@
 
 use super::objects::{ArgSize, DriverObjects, HasSize, explain_size};
 use super::view::Rectangle;
-use super::{Sampler, SurfaceArg, Texel, TextureArg, View2d, ViewMut2d};
+use super::{Sampler, SurfaceArg, Texel, TextureArg, TextureObject, View2d, ViewMut2d};
 use crate::context::{Stream, StreamRef};
 use crate::driver::query;
 use crate::error::Result;
 use crate::memory::{Address, ArgGuard, StreamTracker};
 use crate::sys;
-use crate::types::TextureObject;
 use std::fmt;
 use std::sync::Arc;
 

@@ -2,14 +2,13 @@
 
 use super::objects::{ArgSize, DriverObjects, HasSize, explain_size};
 use super::view::Rectangle;
-use super::{Sampler, Texel, TextureArg, View2d, ViewMut2d};
+use super::{Sampler, Texel, TextureArg, TextureObject, View2d, ViewMut2d};
 use crate::context::{Stream, StreamRef};
 use crate::driver::query;
 use crate::error::Result;
 use crate::memory::view::Span;
 use crate::memory::{Address, ArgGuard, Buffer, View, ViewMut};
 use crate::sys;
-use crate::types::TextureObject;
 use std::fmt;
 use std::sync::Arc;
 

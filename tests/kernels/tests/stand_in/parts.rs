@@ -17,7 +17,7 @@ fn parts_are_written_side_by_side_and_the_whole_waits_for_each() -> Result<()> {
     drop(chunks);
     assert_eq!(log(), ["b: wait for a", "b: clear 1", "c: wait for a", "c: clear 4", "a: clear 2"]);
     a.copy(&x, &mut a.zeros(7)?)?;
-    assert_eq!(log()[2..5], ["a: wait for c", "a: wait for b", "a: copy 7"]);
+    assert_eq!(log()[2..5], ["a: wait for b", "a: wait for c", "a: copy 7"]);
 
     b.clear(x.split_at_mut(7)?.0)?;
     log();
