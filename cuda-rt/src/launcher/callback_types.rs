@@ -69,7 +69,7 @@ impl<T: Pairs> Probe<T> {
 
 /// Method lookup on `&&probe` picks this for a pointer to a function.
 pub trait CallbackTypes {
-    /// Those of [`HostCallback`].
+    /// Those of `HostCallback`.
     type Types;
 
     /// Their probe.

@@ -10,8 +10,7 @@ template <class T> __global__ void hidden(T* p, Pair pair) { *p = pair.first + p
 static __global__ void counts(int* p) { *p = total++; }
 extern "C" __global__ void plain(int* p) { *p = 111; }
 template <int N> struct Tile { using Element = float; static constexpr int size = N; };
-template <int A, class B, int C> struct Bounds { static constexpr int threads = 32; };
-template <class T> __global__ void __launch_bounds__((Bounds<1, T, 2>::threads)) tiled(typename T::Element* p) { p[T::size] = 1; }
+template <class T> __global__ void tiled(typename T::Element* p) { p[T::size] = 1; }
 
 template <int N> void launch_tiled() { tiled<Tile<N>><<<1, 32>>>(nullptr); }
 

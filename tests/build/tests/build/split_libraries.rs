@@ -99,6 +99,19 @@ fn an_edit_compiles_only_the_kernel_that_it_changes() {
 }
 
 #[test]
+fn a_launch_bound_with_commas_is_registered() {
+    let package = package("bounded");
+    let bounded = "template <int A, class B, int C> struct Bounds { enum { threads = 32 }; };\n\
+        template <class T> __global__ void __launch_bounds__((Bounds<1, T, 2>::threads)) tiled";
+    let source = String::from_utf8(case("split.cu")).unwrap();
+    let source = source.replace("template <class T> __global__ void tiled", bounded);
+    assert!(source.contains("Bounds"));
+    package.write("kernels/split.cu", source);
+    assert_registered(&package, &package.run(&[("CUDAARCHS", "80-real")]));
+    assert!(variant(&package).images.len() >= 4, "{:?}", steps(&package, ""));
+}
+
+#[test]
 fn what_shards_could_change_is_compiled_another_way() {
     let package = LibraryPackage::new("unsplit", SCRIPT);
     let two_kernels = |before: &str, bodies: [&str; 2], after: &str| {
